@@ -1,0 +1,1 @@
+"""Panels, and the recomputation of claimed figures from them."""

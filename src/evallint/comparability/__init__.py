@@ -1,0 +1,1 @@
+"""Metric cards and their nine-field alignment."""

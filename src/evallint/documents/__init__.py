@@ -1,0 +1,1 @@
+"""Bytes to documents: plain data, and a span for any path."""

@@ -1,0 +1,1 @@
+"""The run: settings, discovery, rule packs, caching, suppressions, baselines and fixes."""

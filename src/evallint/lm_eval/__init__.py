@@ -1,0 +1,1 @@
+"""What the files of lm-evaluation-harness mean."""

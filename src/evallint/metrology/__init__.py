@@ -1,0 +1,1 @@
+"""Units, dimensional analysis and uncertainty budgets."""
