@@ -1,0 +1,264 @@
+"""A YAML parser's events to plain data, and on request to the offsets of every key and value."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from array import array
+from collections.abc import Iterable
+from types import ModuleType
+from typing import Any
+
+from evallint.documents import scalars
+from evallint.documents.problems import MAX_ALIASED_NODES, MAX_DEPTH, Path, Problem, Unreadable
+from evallint.documents.scalars import MERGE
+
+# A word, a colon and a value with no space between them. A URL is not one.
+_GLUED = re.compile(r"[^\W\d][\w.-]*:(?!//)(?=\S)")
+_UNSEEN = object()
+# Plain scalars that need no attention, by their text. Keys and enums repeat across a whole run.
+_ORDINARY: dict[str, Any] = {}
+_MOST_REMEMBERED = 50_000
+
+
+class Builder:
+    """Builds the documents of one text.
+
+    With `marked`, `marks` holds for each list a start and an end per item, and for each mapping a
+    start and an end per key and per value, in the container's own order. An alias or a merged key
+    carries the offsets of the text that it stands for.
+    """
+
+    def __init__(self, *, marked: bool, as_pyyaml: bool) -> None:
+        self.documents: list[Any] = []
+        self.marked = marked
+        self.marks: dict[int, tuple[Any, array[int]]] = {}
+        self.duplicates: list[Problem] = []
+        self.ambiguous: list[Problem] = []
+        self.glued_colons: list[int] = []
+        """Offsets just after colons that make one flow key of what was meant as key and value."""
+        self.has_non_finite = False
+        self._as_pyyaml = as_pyyaml
+        self._open: list[tuple[Any, list[Any], array[int] | None]] = []
+        self._anchors: dict[str, tuple[Any, int, int] | None] = {}
+        self._measures: dict[int, tuple[Any, int, int]] = {}
+        self._aliased_nodes = 0
+        self._merge_marks_seen = 0
+
+    def build(self, stream: Iterable[Any], events: ModuleType) -> None:
+        """Every node of every file passes through this loop, so the rare cases are kept out of it."""
+        scalar, alias = events.ScalarEvent, events.AliasEvent
+        mapping_start, mapping_end = events.MappingStartEvent, events.MappingEndEvent
+        list_start, list_end = events.SequenceStartEvent, events.SequenceEndEvent
+        self._mapping_start = mapping_start
+        ordinary, opened, anchors = _ORDINARY.get, self._open, self._anchors
+        items = self.documents
+        marks = array("I") if self.marked else None
+        if marks is not None:
+            self.marks[id(items)] = (items, marks)
+        for event in stream:
+            kind = event.__class__
+            if kind is scalar:
+                if event.tag is not None:
+                    value = self._tagged(event)
+                elif event.style:
+                    value = event.value
+                elif (value := ordinary(event.value, _UNSEEN)) is _UNSEEN:
+                    value = self._plain(event, items)
+                items.append(value)
+                if marks is not None:
+                    marks.append(event.start_mark.index)
+                    marks.append(event.end_mark.index)
+                if event.anchor is not None:
+                    anchors[event.anchor] = (value, event.start_mark.index, event.end_mark.index)
+            elif kind is mapping_start or kind is list_start:
+                opened.append((event, items, marks))
+                if len(opened) > MAX_DEPTH:
+                    raise _refusal("YAML.LIMIT", f"nested more than {MAX_DEPTH} levels deep", event)
+                if event.anchor is not None:
+                    anchors[event.anchor] = None
+                items = []
+                if marks is not None:
+                    marks = array("I")
+            elif kind is mapping_end or kind is list_end:
+                value, inner = items, marks
+                if kind is mapping_end:
+                    pairs = iter(items)
+                    try:
+                        value = dict(zip(pairs, pairs))  # noqa: B905 (a keyword makes the call slower)
+                        "".join(value)  # The quickest test that every key is text.
+                    except TypeError:
+                        value = {}
+                    if len(value) * 2 != len(items):
+                        value, inner = self._irregular_mapping(items, marks)
+                first, items, outer = opened.pop()
+                items.append(value)
+                start = end = 0
+                if marks is not None and inner is not None and outer is not None:
+                    start = first.start_mark.index
+                    # A block ends with its last value, so that trailing comments stay outside it.
+                    end = event.end_mark.index if first.flow_style or not marks else max(marks[-1], start)
+                    outer.append(start)
+                    outer.append(end)
+                    self.marks[id(value)] = (value, inner)
+                marks = outer
+                if first.anchor is not None and anchors[first.anchor] is None:
+                    anchors[first.anchor] = (value, start, end)
+            elif kind is alias:
+                value, start, end = self._alias(event)
+                items.append(value)
+                if marks is not None:
+                    marks.extend((start, end))
+            else:
+                anchors.clear()
+        if self._merge_marks_seen:
+            self._restore_stray_merge_marks()
+
+    def _plain(self, event: Any, siblings: list[Any]) -> Any:
+        text = event.value
+        value, old_value = scalars.read_plain(text), scalars.read_plain_as_pyyaml(text)
+        self.has_non_finite |= type(value) is float and not math.isfinite(value)
+        if value is not old_value and (type(value) is not type(old_value) or value != old_value):
+            self._note_ambiguity(event, siblings, _reading(value), _reading(old_value))
+            return old_value if self._as_pyyaml else value
+        if value is MERGE:
+            self._merge_marks_seen += 1
+        elif ":" in text:
+            glued = _GLUED.match(text)
+            if glued and self._expects_key(siblings) and self._open[-1][0].flow_style:
+                self.glued_colons.append(event.end_mark.index - len(text) + glued.end())
+        elif not self.has_non_finite:
+            if len(_ORDINARY) > _MOST_REMEMBERED:
+                _ORDINARY.clear()
+            _ORDINARY[text] = value
+        return value
+
+    def _note_ambiguity(self, event: Any, siblings: list[Any], new: str, old: str) -> None:
+        text = event.value
+        message = f"{text} is {new} in YAML 1.2, but PyYAML reads it as {old}"
+        path = self._path(siblings, text)
+        start, end = event.start_mark.index, event.end_mark.index
+        self.ambiguous.append(Problem("YAML.AMBIGUOUS", message, start, end, len(self.documents), path))
+
+    def _tagged(self, event: Any) -> Any:
+        try:
+            value = scalars.read_tagged(event.tag, event.value)
+        except ValueError as error:
+            raise _refusal("YAML.SYNTAX", str(error), event) from None
+        self._merge_marks_seen += value is MERGE
+        self.has_non_finite |= type(value) is float and not math.isfinite(value)
+        return value
+
+    def _alias(self, event: Any) -> tuple[Any, int, int]:
+        name = event.anchor
+        if name not in self._anchors:
+            raise _refusal("YAML.SYNTAX", f"the alias *{name} has no anchor &{name} before it", event)
+        target = self._anchors[name]
+        if target is None:
+            raise _refusal("YAML.LIMIT", f"the alias *{name} stands inside its own anchor", event)
+        nodes, depth = self._measure(target[0])
+        self._aliased_nodes += nodes - 1
+        self._merge_marks_seen += target[0] is MERGE
+        if self._aliased_nodes > MAX_ALIASED_NODES:
+            raise _refusal("YAML.LIMIT", f"aliases expand to over {MAX_ALIASED_NODES:,} nodes", event)
+        if depth + len(self._open) > MAX_DEPTH:
+            raise _refusal("YAML.LIMIT", f"this alias nests more than {MAX_DEPTH} levels deep", event)
+        return target
+
+    def _measure(self, value: Any) -> tuple[int, int]:
+        """The node count and depth of a value with its aliases expanded."""
+        if not isinstance(value, dict | list):
+            return 1, 0
+        if id(value) not in self._measures:
+            parts = [self._measure(part) for part in (value.values() if isinstance(value, dict) else value)]
+            depth = 1 + max((depth for _, depth in parts), default=0)
+            self._measures[id(value)] = (value, 1 + sum(nodes for nodes, _ in parts), depth)
+        return self._measures[id(value)][1:]
+
+    def _irregular_mapping(
+        self, items: list[Any], marks: array[int] | None
+    ) -> tuple[dict[str, Any], array[int] | None]:
+        """A mapping with merge keys, repeated keys or keys that are not text."""
+        own: dict[str, tuple[Any, Any]] = {}
+        merged: dict[str, tuple[Any, Any]] = {}
+        first_seen: dict[tuple[bool, str], Any] = {}
+        for index in range(0, len(items), 2):
+            key, value = items[index : index + 2]
+            place = marks[index * 2 : index * 2 + 4] if marks is not None else (0, 0, 0, 0)
+            if key is MERGE:
+                self._merge_marks_seen -= 1
+                self._merge(value, place, merged)
+                continue
+            name = _key_text(key)
+            earlier = first_seen.setdefault((isinstance(key, str), name), (index, place))
+            if earlier[0] != index:
+                self._note_duplicate(name, place, earlier[1])
+            own[name] = (value, place)
+        entries = own | {name: entry for name, entry in merged.items() if name not in own}
+        offsets = (offset for _, place in entries.values() for offset in place)
+        mapping = {name: value for name, (value, _) in entries.items()}
+        return mapping, array("I", offsets) if marks is not None else None
+
+    def _merge(self, value: Any, place: Any, merged: dict[str, tuple[Any, Any]]) -> None:
+        for source in value if isinstance(value, list) else [value]:
+            if not isinstance(source, dict):
+                message = "the merge key << takes a mapping or a list of mappings"
+                raise Unreadable(Problem("YAML.SYNTAX", message, place[0], place[1]))
+            offsets = self.marks[id(source)][1] if self.marked else ()
+            for index, (name, item) in enumerate(source.items()):
+                merged.setdefault(name, (item, offsets[index * 4 : index * 4 + 4]))
+
+    def _note_duplicate(self, name: str, place: Any, first: Any) -> None:
+        message = f"the key '{name[:80]}' is repeated, so its earlier value is lost"
+        related = (("first given here", first[0], first[1]),)
+        path = self._path([], name)
+        document = len(self.documents)
+        self.duplicates.append(Problem("YAML.DUPLICATE_KEY", message, place[0], place[1], document, path, related))
+
+    def _expects_key(self, siblings: list[Any]) -> bool:
+        in_mapping = bool(self._open) and self._open[-1][0].__class__ is self._mapping_start
+        return in_mapping and len(siblings) % 2 == 0
+
+    def _path(self, siblings: list[Any], key: str) -> Path:
+        """The path of the node being read; `key` names it when it is itself a key."""
+        contents = [items for _, items, _ in self._open[1:]] + [siblings]
+        return tuple(
+            len(items)
+            if first.__class__ is not self._mapping_start
+            else _key_text(items[-1])
+            if len(items) % 2
+            else key
+            for (first, _, _), items in zip(self._open, contents, strict=False)
+        )
+
+    def _restore_stray_merge_marks(self) -> None:
+        """`<<` is special only as a key; anywhere else it is two characters of text."""
+        pending, seen = [self.documents], set()
+        while pending:
+            container: Any = pending.pop()
+            for key in container if isinstance(container, dict) else range(len(container)):
+                value = container[key]
+                if value is MERGE:
+                    container[key] = "<<"
+                elif isinstance(value, dict | list) and id(value) not in seen:
+                    seen.add(id(value))
+                    pending.append(value)  # type: ignore[arg-type]
+
+
+def _key_text(key: Any) -> str:
+    """Keys are always text, as selectors and schemas need them to be."""
+    if isinstance(key, str):
+        return str(key)
+    return "<<" if key is MERGE else json.dumps(key, default=_key_text)
+
+
+def _reading(value: Any) -> str:
+    if isinstance(value, str):
+        return "text"
+    return json.dumps(value) if isinstance(value, bool) else f"the number {value}"
+
+
+def _refusal(rule: str, message: str, event: Any) -> Unreadable:
+    start = event.start_mark.index
+    return Unreadable(Problem(rule, message, start, max(start + 1, event.end_mark.index)))

@@ -1,0 +1,74 @@
+"""Finding colons that lack their space, as in `{rule:"rss"}`, so that the text is read as it was meant."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import pairwise
+
+from evallint.documents.builder import Builder
+from evallint.documents.parsers import parse
+from evallint.documents.problems import Problem, Unreadable
+from evallint.findings import Edit
+
+_KEY = r"[^\W\d][\w.-]{0,100}:"
+# Where a parse fails, the parser cannot say which colons are at fault, so these are tried.
+_SUSPECT = re.compile(
+    rf"""[{{,]\s{{0,200}}{_KEY}(?=[{{\["'])
+    | (?<![^\r\n]) [ ]* {_KEY} (?=[^\s/:])
+    | (?<![^\r\n]) (?P<indent>[ ]*) -[ ] {_KEY} (?=[^\s/:].*\n(?P=indent)[ ]{{2}}\w)""",
+    re.VERBOSE,
+)
+_KEY_BEFORE = re.compile(r"[\w.-]*:$")
+# In `{xml:lang: en}` the first colon belongs to the key.
+_HAS_OWN_VALUE = re.compile(r"""[^\s,{}\[\]"'][^\r\n,{}\[\]]{0,1000}?[ ]*:\s""")
+_NEAR_THE_ERROR = 500
+_ROUNDS = 5
+
+
+def with_spaces(text: str, offsets: list[int]) -> str:
+    return " ".join(text[start:end] for start, end in pairwise([0, *offsets, len(text)]))
+
+
+def after_failure(text: str, error_offset: int) -> list[int]:
+    """The offsets at which spaces make an unparsable text valid; none if they do not."""
+    suspects = [found.end() for found in _SUSPECT.finditer(text)]
+    is_near = any(abs(offset - error_offset) < _NEAR_THE_ERROR for offset in suspects)
+    return _confirm(text, set(suspects)) if is_near else []
+
+
+def after_success(text: str, built: Builder) -> list[int]:
+    """The offsets at which a valid text lacks a space."""
+    glued = _lacking_values(text, built.glued_colons)
+    return _confirm(text, glued) if glued else []
+
+
+def problem_at(text: str, offset: int) -> Problem:
+    found = _KEY_BEFORE.search(text, max(0, offset - 102), offset)
+    key = found[0] if found else ":"
+    message = f"no space after '{key}', so YAML does not read a key and its value here"
+    return Problem("YAML.MISSING_SPACE", message, offset - len(key), offset, edits=(Edit(offset, offset, " "),))
+
+
+def _lacking_values(text: str, offsets: Iterable[int]) -> set[int]:
+    return {offset for offset in offsets if not _HAS_OWN_VALUE.match(text, offset)}
+
+
+def _confirm(text: str, suspects: set[int]) -> list[int]:
+    """Keep the suspects that turn out to end a key, and add those that mending them uncovers."""
+    for _ in range(_ROUNDS):
+        offsets = sorted(suspects)
+        try:
+            built = parse(with_spaces(text, offsets), marked=True, as_pyyaml=False)
+        except Unreadable:
+            return []
+        shifted = [offset + count for count, offset in enumerate(offsets)]
+        key_ends = {end for value, marks in built.marks.values() if isinstance(value, dict) for end in marks[1::4]}
+        key_ends.update(duplicate.related[0][2] for duplicate in built.duplicates)
+        confirmed = {offset for offset, at in zip(offsets, shifted, strict=True) if at - 1 in key_ends}
+        confirmed |= _lacking_values(text, (at - bisect_left(shifted, at) for at in built.glued_colons))
+        if confirmed == suspects:
+            return offsets
+        suspects = confirmed
+    return []

@@ -1,0 +1,94 @@
+"""The two YAML parsers: libyaml for speed, and ruamel.yaml, which has the last word on syntax."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from typing import Any
+
+import yaml.events
+from yaml._yaml import CParser
+from yaml.error import YAMLError
+
+from evallint.documents.builder import Builder
+from evallint.documents.problems import Problem, Unreadable
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# libyaml ends the anchor `&a:b` at its colon and takes the rest for the value.
+_ANCHOR_WITH_COLON = re.compile(r"&(?<=[:-] &)[\w-]+:\S")
+# ruamel.yaml needs seconds for a megabyte, so a long text goes to it only when libyaml may be wrong.
+_LONG_TEXT = 200_000
+_CERTAIN_FAULTS = (
+    "did not find expected key",
+    "did not find expected '-'",
+    "did not find expected ','",
+    "did not find expected node content",
+    "could not find expected ':'",
+    "mapping values are not allowed",
+    "found unexpected end of stream",
+    "found character that cannot start any token",
+)
+_PLAIN_WORDS = (
+    ("mapping values are not allowed", "a `key: value` cannot start here", "quote a value that holds ': ', or line this key up with its siblings"),
+    ("character '\\t'", "a tab is used as indentation", "indent with spaces"),
+    ("cannot start any token", "a value cannot start with this character", "put the value in quotes"),
+    ("expected <block end>", "this does not line up with the lines above it", "check the indentation, and the quotes on this line"),
+    ("found unexpected end of stream", "the file ends inside a quoted value", "close the quote"),
+    ("but got '<stream end>'", "the file ends before a bracket is closed", "close the bracket; the file may be cut short"),
+    ("but found '<stream end>'", "the file ends where a value should be", "the file may be cut short"),
+    ("could not find expected ':'", "a key before this point has no colon", "write `key: value`, with a space after the colon"),
+    ("unknown escape", "a backslash in double quotes starts an unknown escape", "use single quotes, or double the backslash"),
+)  # fmt: skip
+
+
+def parse(text: str, *, marked: bool, as_pyyaml: bool) -> Builder:
+    """The documents of `text`. Raises Unreadable."""
+    if text.endswith(" ") and text.rstrip(" ").endswith("\n"):
+        text += "\n"  # Both parsers drop a last line of spaces from a block scalar unless it is ended.
+    if "&" not in text or not _ANCHOR_WITH_COLON.search(text):
+        builder = Builder(marked=marked, as_pyyaml=as_pyyaml)
+        try:
+            builder.build(iter(CParser(text).get_event, None), yaml.events)
+            return builder
+        except YAMLError as error:
+            if len(text) > _LONG_TEXT and (getattr(error, "problem", None) or "").startswith(_CERTAIN_FAULTS):
+                raise Unreadable(_syntax_problem(error)) from None
+    builder = Builder(marked=marked, as_pyyaml=as_pyyaml)
+    _build_with_ruamel(text, builder)
+    return builder
+
+
+def _build_with_ruamel(text: str, builder: Builder) -> None:
+    from ruamel.yaml import YAML, events
+    from ruamel.yaml.error import YAMLError as RuamelError
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            builder.build(map(_join_surrogates, YAML(typ="safe", pure=True).parse(text)), events)
+    # It asserts on an unknown %YAML version, and lets chr() fail on an escape beyond Unicode.
+    except (RuamelError, AssertionError, ValueError, OverflowError) as error:
+        raise Unreadable(_syntax_problem(error)) from None
+
+
+def _join_surrogates(event: Any) -> Any:
+    """JSON writes a character beyond U+FFFF as two escapes, which the parser leaves apart."""
+    if _SURROGATE.search(getattr(event, "value", "")):
+        event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return event
+
+
+def _syntax_problem(error: Any) -> Problem:
+    if hasattr(error, "character"):
+        message = f"the control character U+{error.character:04X} is not allowed in YAML"
+        return Problem("YAML.SYNTAX", message, error.position, error.position + 1)
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        return Problem("YAML.SYNTAX", f"not valid YAML: {error}")
+    message, advice = next(
+        ((words, advice) for jargon, words, advice in _PLAIN_WORDS if jargon in error.problem),
+        (error.problem, ""),
+    )
+    opening = error.context_mark
+    began_earlier = opening is not None and opening.index != mark.index
+    related = ((error.context, opening.index, opening.index + 1),) if began_earlier else ()
+    return Problem("YAML.SYNTAX", message, mark.index, mark.index + 1, related=related, help=advice)

@@ -1,0 +1,157 @@
+"""One file as read: its text, its documents, its faults, and the span of any path in it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from evallint.documents.builder import Builder
+from evallint.documents.parsers import parse
+from evallint.documents.problems import MAX_BYTES, Path, Problem, Unreadable
+from evallint.documents.text import Lines, decode
+from evallint.findings import Location
+
+# Offsets cost time for every node, so a short file is parsed again if a finding needs them.
+_MARK_AT_ONCE = 64_000
+
+Span = tuple[int, int]
+
+
+class Place(NamedTuple):
+    """Where a path's text stands. For a path that is absent, its nearest ancestor's."""
+
+    key: Span | None
+    value: Span
+    data: Any
+    is_exact: bool
+
+
+class Source:
+    """A file's content. A file that gives no data has no documents and one problem."""
+
+    def __init__(self, path: str, raw: bytes | OSError, *, as_pyyaml: bool = False) -> None:
+        self.path = path
+        self.raw = raw if isinstance(raw, bytes) else b""
+        self.text = ""
+        self.data: list[Any] = []
+        self.problems: list[Problem] = []
+        self.ambiguous: list[Problem] = []
+        self.has_non_finite = False
+        self.is_readable = True
+        self._as_pyyaml = as_pyyaml
+        self._added_spaces: list[int] = []
+        self._positions: dict[int, dict[str, int]] = {}
+        try:
+            self._read(raw)
+        except Unreadable as error:
+            self.problems, self.is_readable = [error.problem], False
+
+    @cached_property
+    def as_pyyaml(self) -> Source:
+        """The same file with the values that YAML 1.1 gives it."""
+        return Source(self.path, self.raw, as_pyyaml=True) if self.ambiguous else self
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.path, self.text)
+
+    def locate(self, start: int, end: int) -> Location:
+        return self.lines.locate(start, end)
+
+    def place(self, document: int, path: Path) -> Place:
+        container: Any = self._marked.documents
+        key: Span | None = None
+        value: Span = (0, 0)
+        for step in (document, *path):
+            position = self._position(container, step)
+            if position is None:
+                return Place(key, value, container, is_exact=False)
+            marks = self._marked.marks[id(container)][1]
+            if isinstance(container, dict):
+                key, value = self._span(marks, position * 4), self._span(marks, position * 4 + 2)
+            else:
+                key, value = None, self._span(marks, position * 2)
+            container = container[step]
+        return Place(key, value, container, is_exact=True)
+
+    def scalar_spans(self) -> list[Span]:
+        """The spans of every key and scalar value, in order: text there is never a comment."""
+        spans = []
+        for container, marks in self._marked.marks.values():
+            parts = [part for entry in container.items() for part in entry] if isinstance(container, dict) else container
+            spans += [self._span(marks, i * 2) for i, part in enumerate(parts) if isinstance(part, str)]
+        return sorted(spans)
+
+    def _read(self, raw: bytes | OSError) -> None:
+        self.text = self._decode(raw)
+        built = self._parse_as_meant()
+        if built.marked:
+            self._marked = built
+        self.data = built.documents
+        self.has_non_finite = built.has_non_finite
+        self.ambiguous = [self._in_original(problem) for problem in built.ambiguous]
+        if built.duplicates:
+            self.problems += [self._in_original(problem) for problem in self._marked.duplicates]
+
+    def _decode(self, raw: bytes | OSError) -> str:
+        if isinstance(raw, OSError):
+            raise Unreadable(Problem("YAML.UNREADABLE", f"the file cannot be read: {raw.strerror}"))
+        if len(raw) > MAX_BYTES:
+            raise Unreadable(Problem("YAML.LIMIT", f"the file is larger than {MAX_BYTES // 10**6} MB"))
+        try:
+            return decode(raw)
+        except UnicodeDecodeError as error:
+            self.text = error.object[: error.start].decode(error.encoding, "replace").lstrip("\ufeff") + "\ufffd"
+            message = f"the byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
+            end = len(self.text)
+            raise Unreadable(Problem("YAML.SYNTAX", message, end - 1, end, help="save the file as UTF-8")) from None
+
+    def _parse_as_meant(self) -> Builder:
+        try:
+            built = parse(self.text, marked=len(self.text) > _MARK_AT_ONCE, as_pyyaml=self._as_pyyaml)
+        except Unreadable as error:
+            if error.problem.rule == "YAML.SYNTAX" and self._mend(None, error.problem.start):
+                return self._marked
+            # A fault found after parsing, such as a bad merge, has a place only when offsets are kept.
+            if error.problem.end == 0:
+                return self._marked
+            raise
+        return self._marked if built.glued_colons and self._mend(built) else built
+
+    def _mend(self, built: Builder | None, error_offset: int = 0) -> bool:
+        from evallint.documents import missing_space
+
+        if built is None:
+            offsets = missing_space.after_failure(self.text, error_offset)
+        else:
+            offsets = missing_space.after_success(self.text, built)
+        if offsets:
+            mended = missing_space.with_spaces(self.text, offsets)
+            self._marked = parse(mended, marked=True, as_pyyaml=self._as_pyyaml)
+            self._added_spaces = [offset + count for count, offset in enumerate(offsets)]
+            self.problems += [missing_space.problem_at(self.text, offset) for offset in offsets]
+        return bool(offsets)
+
+    @cached_property
+    def _marked(self) -> Builder:
+        return parse(self.text, marked=True, as_pyyaml=self._as_pyyaml)
+
+    def _position(self, container: Any, step: str | int) -> int | None:
+        if isinstance(container, list):
+            return step if isinstance(step, int) and 0 <= step < len(container) else None
+        if not isinstance(container, dict) or not isinstance(step, str):
+            return None
+        if id(container) not in self._positions:
+            self._positions[id(container)] = {key: position for position, key in enumerate(container)}
+        return self._positions[id(container)].get(step)
+
+    def _span(self, marks: Any, index: int) -> Span:
+        return self._original(marks[index]), self._original(marks[index + 1])
+
+    def _original(self, offset: int) -> int:
+        return offset - bisect_left(self._added_spaces, offset)
+
+    def _in_original(self, problem: Problem) -> Problem:
+        related = tuple((note, self._original(start), self._original(end)) for note, start, end in problem.related)
+        return problem._replace(start=self._original(problem.start), end=self._original(problem.end), related=related)

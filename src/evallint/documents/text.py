@@ -1,0 +1,55 @@
+"""Bytes to text and back, and offsets to lines and columns."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+from json import detect_encoding
+
+from evallint.findings import Location
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_EXCERPT_BEFORE, _EXCERPT_LENGTH = 60, 160
+
+
+def decode(raw: bytes) -> str:
+    """YAML and JSON announce their encoding in the same way, so JSON's reading of it serves both."""
+    return raw.decode(detect_encoding(raw))
+
+
+def encode_like(text: str, original: bytes) -> bytes:
+    """Encode `text` with the encoding, byte order and byte order mark of `original`."""
+    codec = detect_encoding(original)
+    if codec in ("utf-16", "utf-32"):
+        return ("\ufeff" + text).encode(codec + ("-le" if original.startswith(b"\xff") else "-be"))
+    return text.encode(codec)
+
+
+def line_end_of(text: str) -> str:
+    found = _LINE_END.search(text)
+    return found[0] if found else "\n"
+
+
+class Lines:
+    """The lines of a text. Only LF, CRLF and CR end one."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self._file = file
+        self._text = text
+        if "\r" in text:
+            self._starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text) + 1]
+        else:
+            self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        offset = min(offset, len(self._text))
+        line = bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1] + 1
+
+    def locate(self, start: int, end: int) -> Location:
+        line, column = self.position(start)
+        first, after = self._starts[line - 1], self._starts[line]
+        skipped = max(0, column - 1 - _EXCERPT_BEFORE) if after - first > _EXCERPT_LENGTH else 0
+        excerpt = self._text[first + skipped : min(after, first + skipped + _EXCERPT_LENGTH)]
+        return Location(self._file, line, column, *self.position(end), excerpt.rstrip("\r\n"), skipped + 1)

@@ -1,0 +1,309 @@
+"""Syntax trees to closures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
+
+from evallint.documents.nodes import ABSENT, Node
+from evallint.language import values
+from evallint.language.context import Context
+from evallint.language.failures import Failed
+from evallint.language.registry import find_function
+from evallint.language.syntax import Expression, Tree
+from evallint.language.values import EvaluationError, MissingField, describe, name_of
+
+Evaluate = Callable[[Node, Context], Any]
+Locate = Callable[[Node, Context], Node]
+Test = Callable[[Node, Context], "bool | Failed"]
+
+
+class Term:
+    """A compiled expression, which can be asked for its value, its node or its truth.
+
+    Each kind of tree supplies the closure that is natural to it, and the others are derived.
+    """
+
+    __slots__ = ("detail", "evaluate", "is_path", "kind", "locate", "parts", "test", "text")
+
+    def __init__(self, text: str, tree: Tree) -> None:
+        self.kind: str = tree[0]
+        self.text = " ".join(text[tree[1] : tree[2]].split())
+        self.detail: Any = tree[3]
+        self.parts = [Term(text, child) for child in tree[4:]]
+        self.is_path = self.kind in _PATHS
+        self.evaluate: Evaluate
+        self.locate: Locate = lambda node, context: node.holding(self.evaluate(node, context))
+        self.test: Test = self._test_value
+        if self.is_path:
+            locate = self.locate = _PATHS[self.kind](self)
+            is_selected = self.kind == "name" and self.detail == "value"
+            self.evaluate = (lambda node, _: node.value) if is_selected else lambda n, c: locate(n, c).value
+        elif self.kind in _TESTS or (self.kind == "call" and find_function(*self.detail).is_check):
+            test = self.test = _TESTS.get(self.kind, _check_call)(self)
+            self.evaluate = lambda node, context: test(node, context) is True
+        else:
+            self.evaluate = _VALUES[self.kind](self)
+
+    def culprit(self, node: Node, context: Context) -> Node:
+        """The first field that this term reads, which is where a fault in it is shown."""
+        return next(self.fields(node, context), node)
+
+    def fields(self, node: Node, context: Context) -> Iterator[Node]:
+        if self.is_path:
+            try:
+                yield self.locate(node, context)
+            except (EvaluationError, KeyError):
+                return
+        else:
+            for part in self.parts:
+                yield from part.fields(node, context)
+
+    def _test_value(self, node: Node, context: Context) -> bool:
+        value = self.evaluate(node, context)
+        if value is True or value is False:
+            return bool(value)
+        place = self.culprit(node, context)
+        name = name_of(place) if self.is_path else f"`{self.text}`"
+        raise EvaluationError(f"{name} is {describe(value)}, where true or false is needed", place)
+
+
+def compile_expression(expression: Expression) -> Term:
+    return Term(*expression)
+
+
+def each_item(term: Term, node: Node, context: Context) -> Generator[Node]:
+    """Bind a quantifier's variable to each item in turn."""
+    items = term.parts[0].locate(node, context)
+    if not isinstance(items.value, list | dict):
+        raise EvaluationError(f"{name_of(items)} is {describe(items.value)}, where a list is needed", items)
+    outer = context.variables
+    # The items of a computed list stand nowhere in the text.
+    for item in items.children() if term.parts[0].is_path else [items.holding(x.value) for x in items.children()]:
+        context.variables = {**outer, term.detail: item}
+        try:
+            yield item
+        finally:
+            context.variables = outer
+
+
+def _child(parent: Node, key: str | int) -> Node:
+    child = parent[key]
+    if child.value is not ABSENT:
+        return child
+    wanted = f"'{key}'" if isinstance(key, str) else f"item {key}"
+    if isinstance(parent.value, dict if isinstance(key, str) else list) or parent.value is None:
+        raise MissingField(f"{name_of(parent)} has no {wanted}", child)
+    raise MissingField(f"{name_of(parent)} is {describe(parent.value)}, so it has no {wanted}", child)
+
+
+def _name(term: Term) -> Locate:
+    name = term.detail
+
+    def child_or_self(node: Node, _: Context) -> Node:
+        value = node.value
+        if type(value) is dict and name in value:
+            return Node(value[name], name, node, node.document)
+        return node if node.key == name else _child(node, name)
+
+    def parent(node: Node, _: Context) -> Node:
+        if node.parent is None:
+            raise MissingField("the document has no parent", node)
+        return node.parent
+
+    special: dict[str, Locate] = {
+        "value": lambda node, _: node,
+        "key": lambda node, _: node.holding(node.key),
+        "parent": parent,
+    }
+    return special.get(name, child_or_self)
+
+
+def _member(term: Term) -> Locate:
+    owner, name = term.parts[0].locate, term.detail
+    return lambda node, context: _child(owner(node, context), name)
+
+
+def _index(term: Term) -> Locate:
+    owner, index = term.parts[0].locate, term.parts[1].evaluate
+
+    def locate(node: Node, context: Context) -> Node:
+        container, key = owner(node, context), index(node, context)
+        if type(key) is int and type(container.value) is list and -len(container.value) <= key < 0:
+            key += len(container.value)
+        if type(key) is not int and not isinstance(key, str):
+            raise EvaluationError(f"an index is text or a whole number, not {describe(key)}", container)
+        return _child(container, key)
+
+    return locate
+
+
+def _applying(term: Term, operation: Callable[..., Any]) -> Evaluate:
+    """Apply `operation` to the values of the term's parts, and give its errors a place."""
+    operands = [part.evaluate for part in term.parts]
+
+    def evaluate(node: Node, context: Context) -> Any:
+        arguments = [operand(node, context) for operand in operands]
+        try:
+            return operation(*arguments)
+        except EvaluationError as error:
+            error.node = error.node or term.culprit(node, context)
+            raise
+
+    return evaluate
+
+
+def _comparison(term: Term) -> Test:
+    symbol = term.detail
+    if symbol in values.ORDERINGS:
+        return _applying(term, lambda left, right: values.order(symbol, left, right))
+    return _applying(term, values.equal if symbol == "==" else lambda a, b: not values.equal(a, b))
+
+
+def _membership(term: Term) -> Test:
+    wanted = term.kind == "membership"
+    item, container = term.parts
+    if container.kind == "list" and all(p.kind == "literal" and isinstance(p.detail, str) for p in container.parts):
+        words, evaluate = frozenset(part.detail for part in container.parts), item.evaluate
+        return lambda n, c: (isinstance(found := evaluate(n, c), str) and found in words) is wanted
+    return _applying(term, lambda found, among: values.contains(among, found) is wanted)
+
+
+def _conjunction(term: Term) -> Test:
+    tests = [part.test for part in term.parts]
+
+    def test(node: Node, context: Context) -> bool | Failed:
+        for conjunct in tests:
+            if (outcome := conjunct(node, context)) is not True:
+                return outcome
+        return True
+
+    return test
+
+
+def _disjunction(term: Term) -> Test:
+    tests = [part.test for part in term.parts]
+    return lambda node, context: any(alternative(node, context) for alternative in tests)
+
+
+def _implication(term: Term) -> Test:
+    condition, consequence = (part.test for part in term.parts)
+    return lambda node, context: consequence(node, context) if condition(node, context) else True
+
+
+def _negation(term: Term) -> Test:
+    test = term.parts[0].test
+    return lambda node, context: not test(node, context)
+
+
+def _exists(term: Term) -> Test:
+    evaluate = term.parts[0].evaluate
+
+    def test(node: Node, context: Context) -> bool:
+        try:
+            evaluate(node, context)
+        except MissingField:
+            return False
+        return True
+
+    return test
+
+
+def wanted_keys(term: Term, node: Node, context: Context) -> list[str]:
+    """The keys that a `has_keys` term asks for; an argument may be a list of them."""
+    given = [part.evaluate(node, context) for part in term.parts[1:]]
+    keys = [key for item in given for key in (item if isinstance(item, list) else [item])]
+    for key in keys:
+        if not isinstance(key, str):
+            raise EvaluationError(f"a key is text, not {describe(key)}", node)
+    return keys
+
+
+def _has_keys(term: Term) -> Test:
+    subject, needs_all = term.parts[0].evaluate, term.detail == "all"
+    is_fixed = all(part.kind == "literal" and isinstance(part.detail, str) for part in term.parts[1:])
+    fixed = frozenset(part.detail for part in term.parts[1:]) if is_fixed else None
+
+    def test(node: Node, context: Context) -> bool:
+        mapping = subject(node, context)
+        if type(mapping) is not dict:
+            return False
+        keys = fixed or frozenset(wanted_keys(term, node, context))
+        return mapping.keys() >= keys if needs_all else not mapping.keys().isdisjoint(keys)
+
+    return test
+
+
+def _quantifier(term: Term) -> Evaluate:
+    body = term.parts[1]
+    combine: Callable[[Iterator[Node], Node, Context], Any] = {
+        "all": lambda items, n, c: all(body.test(n, c) for _ in items),
+        "any": lambda items, n, c: any(body.test(n, c) for _ in items),
+        "count": lambda items, n, c: sum(1 for _ in items if body.test(n, c)),
+        "filter": lambda items, n, c: [item.value for item in items if body.test(n, c)],
+        "map": lambda items, n, c: [body.evaluate(n, c) for _ in items],
+    }[term.kind]
+
+    def evaluate(node: Node, context: Context) -> Any:
+        items = each_item(term, node, context)
+        try:
+            return combine(items, node, context)
+        finally:
+            items.close()
+
+    return evaluate
+
+
+def _choice(term: Term) -> Evaluate:
+    condition, first, second = term.parts
+    return lambda n, c: (first if condition.test(n, c) else second).evaluate(n, c)
+
+
+def _call(term: Term) -> Evaluate:
+    function = find_function(*term.detail)
+    if not function.takes_nodes:
+        return _applying(term, function.call)
+    call, arguments = function.call, [part.locate for part in term.parts]
+    return lambda node, context: call(context, *[locate(node, context) for locate in arguments])
+
+
+def _check_call(term: Term) -> Test:
+    call = _call(term)
+    return lambda node, context: Failed(failures) if (failures := list(call(node, context))) else True
+
+
+def _constant(value: Any) -> Evaluate:
+    return lambda _node, _context: value
+
+
+_PATHS: dict[str, Callable[[Term], Locate]] = {
+    "name": _name,
+    "member": _member,
+    "index": _index,
+    "variable": lambda term: lambda _, context: context.variables[term.detail],
+    "document": lambda _: lambda node, _context: node.document.root,
+}
+_TESTS: dict[str, Callable[[Term], Test]] = {
+    "comparison": _comparison,
+    "membership": _membership,
+    "exclusion": _membership,
+    "conjunction": _conjunction,
+    "disjunction": _disjunction,
+    "implication": _implication,
+    "negation": _negation,
+    "exists": _exists,
+    "has_keys": _has_keys,
+    "all": _quantifier,
+    "any": _quantifier,
+}
+_VALUES: dict[str, Callable[[Term], Evaluate]] = {
+    "literal": lambda term: _constant(term.detail),
+    "list": lambda term: _applying(term, lambda *items: list(items)),
+    "arithmetic": lambda term: _applying(term, lambda left, right: values.calculate(term.detail, left, right)),
+    "negative": lambda term: _applying(term, lambda value: values.calculate("*", value, -1)),
+    "choice": _choice,
+    "count": _quantifier,
+    "filter": _quantifier,
+    "map": _quantifier,
+    "call": _call,
+}

@@ -1,0 +1,50 @@
+"""What an expression can reach besides its node."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from evallint.documents.nodes import Node
+from evallint.documents.problems import Path
+from evallint.documents.workspace import Memo, Workspace
+
+if TYPE_CHECKING:
+    from evallint.language.facts import Fact, FactIndex
+
+
+class NeedsProject(BaseException):
+    """The answer depends on other files' facts, so the engine asks again once it has them all.
+
+    It is not an Exception, so that no handler in a rule function can swallow it.
+    """
+
+
+class Context:
+    """The surroundings of one file's evaluation."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Mapping[str, Any] | None = None,
+        *,
+        base: Workspace | None = None,
+        index: FactIndex | None = None,
+    ) -> None:
+        self.workspace = workspace
+        self.settings = settings or {}
+        """The settings that rule functions read: `units` and `synonyms`."""
+        self.base = base
+        """The project as it was at the revision given to `--changed-since`."""
+        self.once = Memo(workspace)
+        """Remembers a computation while this file is checked; `workspace.once` lasts the run."""
+        self.variables: dict[str, Node] = {}
+        self.is_silenced: Callable[[Path], bool] = lambda path: False
+        """Whether `unless` would drop a piecewise failure at a path, which is then not worth explaining."""
+        self._index = index
+
+    def facts(self, name: str, key: Any) -> list[Fact]:
+        """The project's facts of one kind under one key, in order of file and place."""
+        if self._index is None:
+            raise NeedsProject
+        return self._index.find(name, key, self.workspace.trace)

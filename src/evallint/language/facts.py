@@ -1,0 +1,102 @@
+"""Rules across files: facts gathered from each file, and the functions that look them up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+from evallint.documents.nodes import Document, Node
+from evallint.documents.problems import Path
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.registry import check, function
+from evallint.language.values import identity, show
+from evallint.spelling import counted
+
+LoadDocument = Callable[[str, int], Document]
+Address = tuple[str, int, Path]
+"""A node's file, document and path."""
+
+
+class Fact:
+    """What a pack's `facts` kept of one node. Only `node` reads the file again."""
+
+    __slots__ = ("_load", "address", "data")
+
+    def __init__(self, data: Any, address: Address, load: LoadDocument) -> None:
+        self.data = data
+        self.address = address
+        self._load = load
+
+    @property
+    def file(self) -> str:
+        return self.address[0]
+
+    @property
+    def node(self) -> Node:
+        return StoredNode(self.address, self._load)
+
+
+class StoredNode(Node):
+    """A node known from a stored result. Its file is read only if something unknown is asked for."""
+
+    __slots__ = ("_load", "address")
+
+    def __init__(self, address: Address, load: LoadDocument) -> None:
+        self.address = address
+        self.key = address[2][-1] if address[2] else None
+        self._load = load
+
+    @property
+    def path(self) -> Path:
+        return self.address[2]
+
+    def __getattr__(self, name: str) -> Any:
+        file, index, path = self.address
+        document = self._load(file, index)
+        return document if name == "document" else getattr(document.at(path), name)
+
+
+def address_of(node: Node) -> Address:
+    if isinstance(node, StoredNode):
+        return node.address
+    return node.document.source.path, node.document.index, node.path
+
+
+class FactIndex:
+    def __init__(self) -> None:
+        self._facts: dict[Hashable, list[Fact]] = {}
+
+    def add(self, name: str, key: Any, fact: Fact) -> None:
+        self._facts.setdefault((name, identity(key)), []).append(fact)
+
+    def find(self, name: str, key: Any, trace: set[Hashable]) -> list[Fact]:
+        question = (name, identity(key))
+        trace.add(question)
+        return self.answer(question)
+
+    def answer(self, question: Hashable) -> list[Fact]:
+        return self._facts.get(question, [])
+
+
+@function(nodes=True)
+def facts(context: Context, name: Node, key: Node) -> list[Any]:
+    return [fact.data for fact in context.facts(name.value, key.value)]
+
+
+@check()
+def is_unique(context: Context, name: Node, key: Node) -> Iterator[Failure]:
+    """Every holder of a key but the first is at fault."""
+    holders = context.facts(name.value, key.value)
+    if len(holders) > 1:
+        file, document, path = address_of(key)
+        first = holders[0].address
+        if first[:2] != (file, document) or first[2] != path[: len(first[2])]:
+            reason = f"{show(key.value)} is used {counted(len(holders), 'time')} in the project"
+            yield Failure(key, reason, "must be unique", related=(("first used here", holders[0].node),))
+
+
+@check()
+def resolves(context: Context, name: Node, key: Node) -> Iterator[Failure]:
+    if not context.facts(name.value, key.value):
+        yield Failure(key, f"{show(key.value)} is not among the project's {name.value}", "not defined anywhere")

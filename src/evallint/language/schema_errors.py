@@ -1,0 +1,164 @@
+"""JSON Schema errors as located failures in plain words, and the rule functions that report them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from evallint.documents.nodes import Node
+from evallint.documents.scalars import read_plain
+from evallint.language.context import Context
+from evallint.language.failures import Failure, not_among
+from evallint.language.registry import check
+from evallint.language.schema_files import Schema, load_schema
+from evallint.language.values import describe, is_number, name_of, plain, show
+from evallint.spelling import counted, did_you_mean, listing
+
+_TYPES = {
+    "object": "a mapping",
+    "array": "a list",
+    "string": "text",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "null": "null",
+}
+_EXPECTED = {
+    "minimum": "at least {}",
+    "maximum": "at most {}",
+    "exclusiveMinimum": "more than {}",
+    "exclusiveMaximum": "less than {}",
+    "multipleOf": "a multiple of {}",
+    "pattern": "text that matches {}",
+    "uniqueItems": "no repeated item",
+}
+_SIZES = {"Items": "item", "Length": "character", "Properties": "key"}
+
+
+@check(implicit_value=True, piecewise=True)
+def schema(context: Context, subject: Node, file: Node) -> list[Failure]:
+    return _failures(context, subject, file)
+
+
+@check(implicit_value=True, piecewise=True)
+def schema_keys(context: Context, subject: Node, file: Node) -> list[Failure]:
+    """Only the unknown keys, so that a rule can give them another level."""
+    return [failure for failure in _failures(context, subject, file) if failure.on_key]
+
+
+@check(implicit_value=True, piecewise=True)
+def schema_values(context: Context, subject: Node, file: Node) -> list[Failure]:
+    """Everything but the unknown keys."""
+    return [failure for failure in _failures(context, subject, file) if not failure.on_key]
+
+
+def _failures(context: Context, subject: Node, file: Node) -> list[Failure]:
+    loaded = load_schema(file.value)
+    return _explain(loaded.errors(subject, context.is_silenced), subject)
+
+
+def schema_failures(loaded: Schema, subject: Node) -> list[Failure]:
+    """For files that are not linted but must be right: rule packs and settings."""
+    return _explain(loaded.errors(subject), subject)
+
+
+def _explain(errors: list[Any], subject: Node) -> list[Failure]:
+    """One failure a place: a value of the wrong type is not also said to be outside the enum."""
+    first: dict[object, Failure] = {}
+    for error in errors:
+        for failure in _translate(error, subject):
+            first.setdefault((failure.node.path, failure.on_key), failure)
+    return list(first.values())
+
+
+def _translate(error: Any, subject: Node) -> Iterator[Failure]:
+    node = subject
+    for step in error.absolute_path:
+        node = node[step]
+    keyword, bound = error.validator, error.validator_value
+    if "propertyNames" in error.absolute_schema_path and error.instance in node.mapping:
+        key = node[error.instance]
+        yield Failure(key, f"{name_of(key)} is not allowed as a key of {name_of(node)}", on_key=True)
+    elif keyword in ("anyOf", "oneOf") and error.context:
+        yield from _best_alternative(error, subject, node)
+    elif keyword in ("required", "dependentRequired"):
+        needed = bound if keyword == "required" else [k for given in node.mapping for k in bound.get(given, [])]
+        missing = [key for key in needed if key not in node.mapping]
+        keys = listing(map(show, missing))
+        yield Failure(node[missing[0]], f"{name_of(node)} lacks {keys}", f"needs {keys}")
+    elif keyword == "additionalProperties":
+        yield from _unknown_keys(node, error.schema)
+    elif keyword in ("enum", "const"):
+        allowed = bound if keyword == "enum" else [bound]
+        label = "expected " + ("one of: " if len(allowed) > 1 else "") + ", ".join(map(plain, allowed[:20]))
+        yield not_among(node, f"{name_of(node)} is {show(node.value)}; {label}", allowed, label)
+    elif keyword == "type":
+        yield _wrong_type(node, [bound] if isinstance(bound, str) else bound)
+    else:
+        label = _expectation(error)
+        yield Failure(node, f"{name_of(node)} is {show(node.value)}; {label}", label)
+
+
+def _expectation(error: Any) -> str:
+    keyword, bound = error.validator or "", error.validator_value
+    if isinstance(error.schema, dict) and isinstance(error.schema.get("x-expected"), str):
+        return f"expected {error.schema['x-expected']}"
+    if keyword in _EXPECTED:
+        return "expected " + _EXPECTED[keyword].format(show(bound))
+    if keyword[3:] in _SIZES:
+        return f"expected at {'least' if keyword.startswith('min') else 'most'} {counted(bound, _SIZES[keyword[3:]])}"
+    if keyword == "oneOf":
+        return "it fits more than one of the schema's alternatives"
+    if keyword.startswith("unevaluated"):
+        return str(error.message)[:200]
+    return f"the schema's `{keyword}` does not allow that" if keyword else "the schema allows nothing here"
+
+
+def _wrong_type(node: Node, types: list[str]) -> Failure:
+    label = "expected " + listing(dict.fromkeys(_TYPES[name] for name in types), "or")
+    advice = ""
+    if node.text is not None and {"number", "integer"} & set(types):
+        if is_number(read_plain(node.text)):
+            advice = "write the number without quotes"
+        elif re.fullmatch(r"-?\d[\d,_ ]*(\.\d+)?", node.text):
+            advice = "write a decimal point, and no separator between thousands"
+    return Failure(node, f"{name_of(node)} is {describe(node.value)}; {label}", label, advice)
+
+
+def _unknown_keys(node: Node, rules: dict[str, Any]) -> Iterator[Failure]:
+    known, patterns = rules.get("properties", {}), rules.get("patternProperties", {})
+    unused = [key for key in known if key not in node.mapping]
+    for key in node.mapping:
+        if key not in known and not any(re.search(pattern, key) for pattern in patterns):
+            advice = did_you_mean(key, unused) or (f"the keys here are {listing(known, most=20)}" if known else "")
+            yield Failure(node[key], f"unknown key {show(key)} in {name_of(node)}", "unknown key", advice, on_key=True)
+
+
+def _best_alternative(error: Any, subject: Node, node: Node) -> Iterator[Failure]:
+    """Report only the alternative that the value comes closest to."""
+    branches: dict[int, list[Any]] = {}
+    for inner in error.context:
+        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+    wrong_types = {
+        branch: inner.validator_value
+        for branch, errors in branches.items()
+        for inner in errors
+        if inner.validator == "type" and not inner.relative_path
+    }
+    fitting = [errors for branch, errors in branches.items() if branch not in wrong_types]
+    if "x-expected" in error.schema and not any(inner.relative_path for errors in fitting for inner in errors):
+        label = _expectation(error)
+        yield Failure(node, f"{name_of(node)} is {show(node.value)}; {label}", label)
+    elif not fitting:
+        types = [name for types in wrong_types.values() for name in ([types] if isinstance(types, str) else types)]
+        yield _wrong_type(node, types)
+    else:
+        for inner in min(fitting, key=_distance):
+            yield from _translate(inner, subject)
+
+
+def _distance(errors: list[Any]) -> tuple[bool, int, int]:
+    """A failed `const` usually means that the value is of another alternative altogether."""
+    is_other_kind = any(error.validator == "const" for error in errors)
+    return is_other_kind, len(errors), -max(len(error.relative_path) for error in errors)

@@ -1,0 +1,137 @@
+"""JSON Schemas on disk, with the local files that they refer to. Nothing is ever fetched."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote, unquote, urldefrag, urljoin
+
+from evallint import resources
+from evallint.documents.nodes import Node
+from evallint.documents.problems import Path
+from evallint.documents.source import Source
+from evallint.documents.workspace import is_within, read_file
+from evallint.errors import EvallintError
+from evallint.language.patterns import compile_pattern
+
+_loaded: dict[str, Schema] = {}
+
+
+def load_schema(path: str, *, afresh: bool = False) -> Schema:
+    """A run loads users' schemas `afresh`, since one process may make many runs."""
+    if afresh or path not in _loaded:
+        _loaded[path] = Schema(path)
+    return _loaded[path]
+
+
+def bundled_schema(name: str) -> Schema:
+    return load_schema(os.path.join(resources.SCHEMAS, f"{name}.schema.json"))
+
+
+class Schema:
+    """jsonschema-rs screens values in microseconds, and jsonschema explains the ones that fail."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.files: dict[str, Any] = {}
+        """The content of every file read so far."""
+        self.contents = self._read(path)
+        own_id = self.contents.get("$id") if isinstance(self.contents, dict) else None
+        self.uri: str = urljoin(_file_uri(path), own_id if isinstance(own_id, str) else "")
+
+    def retrieve(self, uri: str) -> Any:
+        """A file beside this one may be named under this one's `$id`."""
+        home = urljoin(self.uri, ".")
+        if uri.startswith(home):
+            return self._read(os.path.join(os.path.dirname(self.path), unquote(uri.removeprefix(home))))
+        if uri.startswith("file:///"):
+            return self._read(unquote(uri.removeprefix("file:///" if os.name == "nt" else "file://")))
+        raise EvallintError(f"{uri} is not a local file, and schemas are never fetched")
+
+    def resolve(self, reference: str, base: str) -> tuple[Any, str]:
+        """What a `$ref` with a JSON pointer leads to, and the URI of its file; else an empty schema."""
+        uri, pointer = (base, reference[1:]) if reference.startswith("#") else urldefrag(urljoin(base, reference))
+        try:
+            target = self.contents if uri == self.uri else self.retrieve(uri)
+            for step in unquote(pointer).split("/")[1:]:
+                target = target[step.replace("~1", "/").replace("~0", "~")]
+        except (EvallintError, KeyError, TypeError):
+            return {}, uri
+        return (target if pointer[:1] in ("", "/") else {}), uri
+
+    @cached_property
+    def screen(self) -> Any:
+        """Building it follows every `$ref`, so this is also what finds a broken schema."""
+        import jsonschema_rs
+
+        try:
+            return jsonschema_rs.validator_for(
+                self.contents,
+                retriever=self.retrieve,
+                base_uri=self.uri,
+                validate_formats=False,
+                pattern_options=jsonschema_rs.RegexOptions(),
+            )
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            reason = str(error).partition("\n")[0]
+            raise EvallintError(f"{os.path.basename(self.path)} is not a usable JSON Schema: {reason}") from None
+
+    def errors(self, node: Node, is_known: Callable[[Path], bool] = lambda path: False) -> list[Any]:
+        """jsonschema's errors. It is not even imported when every fault `is_known` already."""
+        value = node.value
+        if not node.document.source.has_non_finite:
+            try:
+                is_valid = self.screen.is_valid(value)
+            except ValueError:  # It takes no subclass of str, which a tagged scalar is.
+                value = json.loads(json.dumps(value))
+                is_valid = self.screen.is_valid(value)
+            if is_valid or all(is_known((*node.path, *e.instance_path)) for e in self.screen.iter_errors(value)):
+                return []
+        return list(self._explainer.iter_errors(value))
+
+    @cached_property
+    def _explainer(self) -> Any:
+        from jsonschema import Draft202012Validator, validators
+        from referencing import Registry
+        from referencing.jsonschema import specification_with
+
+        draft = validators.validator_for(self.contents, default=Draft202012Validator)
+        types = draft.TYPE_CHECKER.redefine("number", lambda _, value: type(value) in (int, float) and value - value == 0)
+        strict = validators.extend(draft, {"pattern": _linear_pattern}, type_checker=types)  # type: ignore[no-untyped-call]
+
+        def retrieve(uri: str) -> Any:
+            contents = self.contents if uri == self.uri else self.retrieve(uri)
+            if isinstance(contents, dict):
+                # With `$schema` left in, jsonschema would go back to its own validator for this file.
+                contents = {key: item for key, item in contents.items() if key != "$schema"}
+            return specification_with(draft.ID_OF(draft.META_SCHEMA) or "").create_resource(contents)
+
+        return strict({"$ref": self.uri}, registry=Registry(retrieve=retrieve))  # type: ignore[call-arg]
+
+    def _read(self, path: str) -> Any:
+        path = os.path.normpath(path)
+        if path not in self.files:
+            raw = read_file(path)
+            if isinstance(raw, bytes) and is_within(path, resources.SCHEMAS):
+                self.files[path] = json.loads(raw)
+                return self.files[path]
+            source = Source(path, raw)
+            if not source.is_readable or len(source.data) != 1:
+                reason = source.problems[0].message if source.problems else "it must hold one document"
+                raise EvallintError(f"the schema {os.path.basename(path)} cannot be used: {reason}")
+            self.files[path] = source.data[0]
+        return self.files[path]
+
+
+def _file_uri(path: str) -> str:
+    return "file:///" + quote(os.fsencode(path.replace(os.sep, "/").lstrip("/")), safe="/:")
+
+
+def _linear_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Any]:
+    from jsonschema import ValidationError
+
+    if isinstance(value, str) and not compile_pattern(pattern).search(str(value)):
+        yield ValidationError(f"does not match {pattern}")

@@ -1,0 +1,173 @@
+"""JSONPath selectors. Names and wildcards are looked up directly; jsonpath-ng does the rest."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from evallint.documents.nodes import Node
+from evallint.language.syntax import ExpressionError
+
+T = TypeVar("T")
+Step = str | None
+"""A key, or None for a wildcard."""
+
+_STEP = re.compile(r"""\.([^\W\d][\w-]*)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\.\*|\[\*\]""")
+_UNSUPPORTED_ESCAPE = re.compile(r"""\\(?:[\\'"/]|(.))""", re.DOTALL)
+_MAX_LENGTH = 500
+# The parts of jsonpath-ng that select nodes of the document, as RFC 9535 has them.
+_STANDARD = {"Root", "This", "Child", "Descendants", "Fields", "Wildcard", "Index", "Slice", "Filter"}
+_IN_FILTERS = {"Expression", "And", "Or"}
+
+
+class Selector(NamedTuple):
+    text: str
+    steps: tuple[Step, ...]
+    """The leading names and wildcards."""
+    is_plain: bool
+    """Whether the steps are all of it."""
+
+
+@cache
+def read_selector(text: str) -> Selector:
+    steps: list[Step] = []
+    end = 1
+    while step := _STEP.match(text, end):
+        steps.append(next((name for name in step.groups() if name is not None), None))
+        end = step.end()
+    return Selector(text, tuple(steps), end == len(text))
+
+
+def check_selector(text: str) -> None:
+    """Refuse a selector that jsonpath-ng cannot parse, or would answer wrongly."""
+    if not text.startswith("$"):
+        raise ExpressionError("a selector starts with $", 0, len(text), f"write $.{text.lstrip('.')}")
+    if len(text) > _MAX_LENGTH:
+        raise ExpressionError(f"the selector is longer than {_MAX_LENGTH} characters", 0, 1)
+    if read_selector(text).is_plain:
+        return
+    for escape in _UNSUPPORTED_ESCAPE.finditer(text):
+        if escape[1] is not None:
+            raise ExpressionError("this escape is not supported", *escape.span(), "write the character itself")
+    if text.count("..") > 2:
+        raise ExpressionError("a selector may have at most two `..`", 0, len(text))
+    for part in _parts(_parsed(text)):
+        kind = type(part).__name__
+        if getattr(part, "op", None) == "=~":
+            raise ExpressionError("a filter cannot use =~", 0, len(text), "use matches() in the assertion")
+        if kind not in _STANDARD | _IN_FILTERS:
+            message = f"the selector uses an extension to JSONPath that is not supported ({kind.strip('_')})"
+            raise ExpressionError(message, 0, len(text), "compute in the assertion instead")
+
+
+def select(selector: Selector, root: Node) -> list[Node]:
+    if selector.is_plain:
+        nodes = [root]
+        for step in selector.steps:
+            nodes = [child for node in nodes for child in _follow(node, step)]
+        return nodes
+    return [_node_of(match, root) for match in _parsed(selector.text).find(root.value)]
+
+
+def gaps(selector: Selector, root: Node) -> list[Node]:
+    """The absent nodes at which a selector's leading steps find nothing."""
+    missing, nodes = [], [root]
+    for step in selector.steps:
+        missing += [node["*" if step is None else step] for node in nodes if not _follow(node, step)]
+        nodes = [child for node in nodes for child in _follow(node, step)]
+    if not selector.is_plain and not select(selector, root):
+        missing += [node["*"] for node in nodes]
+    return missing
+
+
+class SelectorTree(Generic[T]):
+    """Many selectors at once, so that a shared prefix is followed once and an absent one costs nothing."""
+
+    __slots__ = ("_branches", "_ends", "_others", "_wildcard")
+
+    def __init__(self) -> None:
+        self._ends: list[T] = []
+        self._branches: dict[str, SelectorTree[T]] = {}
+        self._wildcard: SelectorTree[T] | None = None
+        self._others: dict[Selector, list[T]] = {}
+
+    def add(self, selector: Selector, owner: T) -> None:
+        if not selector.is_plain:
+            self._others.setdefault(selector, []).append(owner)
+            return
+        tree = self
+        for step in selector.steps:
+            if step is None:
+                tree._wildcard = tree._wildcard or SelectorTree()
+                tree = tree._wildcard
+            else:
+                tree = tree._branches.setdefault(step, SelectorTree())
+        tree._ends.append(owner)
+
+    def matches(self, root: Node) -> dict[T, list[Node]]:
+        found: dict[T, list[Node]] = {}
+        self._collect(root, found)
+        for selector, owners in self._others.items():
+            # `$..a..b` can reach a node by two routes.
+            if nodes := list({node.path: node for node in select(selector, root)}.values()):
+                for owner in owners:
+                    found.setdefault(owner, []).extend(nodes)
+        return found
+
+    def _collect(self, node: Node, found: dict[T, list[Node]]) -> None:
+        for owner in self._ends:
+            if owner in found:
+                found[owner].append(node)
+            else:
+                found[owner] = [node]
+        value = node.value
+        if self._branches and type(value) is dict:
+            for key, branch in self._branches.items():
+                if key in value:
+                    branch._collect(Node(value[key], key, node, node.document), found)
+        if self._wildcard is not None:
+            for child in node.children():
+                self._wildcard._collect(child, found)
+
+
+def _follow(node: Node, step: Step) -> list[Node]:
+    if step is None:
+        return node.children()
+    return [node[step]] if step in node.mapping else []
+
+
+@cache
+def _parsed(text: str) -> Any:
+    from jsonpath_ng.ext import parse
+
+    try:
+        with warnings.catch_warnings(action="error"):
+            return parse(text)
+    # Besides its own errors, it lets others out of its lexer, and warns of syntax that it will drop.
+    except Exception as error:
+        advice = "write a name that is a keyword, or has unusual characters, as ['name']"
+        reason = str(error).partition(". ")[0].rstrip("!")
+        raise ExpressionError(f"not a supported JSONPath: {reason}", 0, len(text), advice) from None
+
+
+def _parts(path: Any) -> Iterator[Any]:
+    if isinstance(path, list | tuple):
+        for item in path:
+            yield from _parts(item)
+    elif hasattr(path, "find") and not isinstance(path, str):
+        yield path
+        yield from _parts(list(vars(path).values()))
+
+
+def _node_of(match: Any, root: Node) -> Node:
+    if match.context is None:
+        return root
+    parent = _node_of(match.context, root)
+    if hasattr(match.path, "fields"):
+        return parent[match.path.fields[0]]
+    if hasattr(match.path, "indices"):
+        return parent[match.path.indices[0] % len(parent.value)]
+    return parent

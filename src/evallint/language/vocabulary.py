@@ -1,0 +1,171 @@
+"""The keys that rules look for, place by place, and the near misses that stand in their stead."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from evallint.documents.nodes import Node
+from evallint.language.binding import QUANTIFIERS, SCHEMA_FUNCTIONS
+from evallint.language.schema_files import Schema, load_schema
+from evallint.language.selectors import Step
+from evallint.language.syntax import Tree
+from evallint.spelling import fold, nearest
+
+_SCHEMA_DEPTH = 12
+
+
+class Misspelling(NamedTuple):
+    node: Node
+    candidates: list[str]
+
+
+class Vocabulary:
+    """The keys wanted in one mapping, each with the vocabulary of its value."""
+
+    __slots__ = ("_nested", "items", "keys")
+
+    def __init__(self) -> None:
+        self.keys: dict[str, Vocabulary] = {}
+        self.items: Vocabulary | None = None
+        self._nested: list[tuple[str, Vocabulary]] | None = None
+
+    def at(self, *steps: Step) -> Vocabulary:
+        place = self
+        for step in steps:
+            if step is None:
+                place.items = place.items or Vocabulary()
+                place = place.items
+            else:
+                place = place.keys.setdefault(step, Vocabulary())
+        return place
+
+    def learn_expression(self, tree: Tree, steps: tuple[Step, ...]) -> None:
+        """Add the keys that an expression reads when its node is at `steps` below this place."""
+        self._reach(tree, steps, {})
+
+    def learn_schema(self, schema: Schema) -> None:
+        self._learn_subschema(schema, schema.contents, schema.uri, ())
+
+    def misspellings(self, root: Node) -> list[Misspelling]:
+        found: list[tuple[tuple[str | int, ...], list[str]]] = []
+        self._search(root.value, (), found)
+        return [Misspelling(root.document.at(path), candidates) for path, candidates in found]
+
+    def _search(self, value: Any, path: tuple[Any, ...], found: list[Any]) -> None:
+        """This visits every config, so it works on bare values and makes nodes only for what it finds."""
+        if type(value) is dict:
+            if self.keys and not value.keys() <= self.keys.keys():
+                for key in value:
+                    if key not in self.keys and (close := _close_keys(self, key)):
+                        meant = [k for k, sure in close if k not in value and self.keys[k]._fits(value[key], sure)]
+                        found += [((*path, key), meant)] if meant else []
+            if self._nested is None:
+                self._nested = [(key, inner) for key, inner in self.keys.items() if inner._is_container()]
+            for key, inner in self._nested:
+                if key in value:
+                    inner._search(value[key], (*path, key), found)
+        if self.items is not None and self.items._is_container() and isinstance(value, list | dict):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self.items._search(item, (*path, key), found)
+
+    def _is_container(self) -> bool:
+        return bool(self.keys) or self.items is not None
+
+    def _fits(self, value: Any, is_one_slip: bool) -> bool:
+        """Whether a value looks like what belongs here. A less alike key needs content that proves it."""
+        if is_one_slip:
+            return isinstance(value, dict | list) or value is None or not self._is_container()
+        if isinstance(value, list):
+            return self.items is not None and any(self.items._fits(item, False) for item in value[:3])
+        return isinstance(value, dict) and len(self.keys.keys() & value.keys()) >= 2
+
+    def _reach(self, tree: Tree, here: tuple[Step, ...], bound: dict[str, Any]) -> tuple[Step, ...] | None:
+        """The steps to the place that `tree` reads, if it reads one."""
+        kind, _, _, detail, *children = tree
+        if kind in QUANTIFIERS:
+            items = self._reach(children[0], here, bound)
+            self._reach(children[1], here, {**bound, detail: None if items is None else (*items, None)})
+            return None
+        reached = [self._reach(child, here, bound) for child in children]
+        place: tuple[Step, ...] | None = None
+        if kind == "name" and detail != "key":
+            is_own_key = detail == "value" or here[-1:] == (detail,)
+            place = here if is_own_key else here[:-1] if detail == "parent" else (*here, detail)
+        elif kind == "document":
+            place = ()
+        elif kind == "variable":
+            place = bound.get(detail)
+        elif reached and reached[0] is not None:
+            place = self._below(reached[0], tree)
+        if place is not None:
+            self.at(*place)
+        return place
+
+    def _below(self, owner: tuple[Step, ...], tree: Tree) -> tuple[Step, ...] | None:
+        kind, _, _, detail, _, *others = tree
+        words = [other[3] for other in others if other[0] == "literal" and isinstance(other[3], str)]
+        if kind == "member":
+            return (*owner, detail)
+        if kind == "index":
+            return (*owner, words[0] if words else None)
+        if kind == "has_keys":
+            for word in words:
+                self.at(*owner, word)
+        elif kind == "call" and detail[0] in SCHEMA_FUNCTIONS:
+            self.at(*owner).learn_schema(load_schema(words[0]))
+        return None
+
+    def _learn_subschema(self, schema: Schema, part: Any, base: str, followed: tuple[int, ...]) -> None:
+        if not isinstance(part, dict) or id(part) in followed or len(followed) > _SCHEMA_DEPTH:
+            return
+        followed += (id(part),)
+        if isinstance(part.get("$ref"), str):
+            self._learn_subschema(schema, *schema.resolve(part["$ref"], base), followed)
+        for alternative in _alternatives(part):
+            self._learn_subschema(schema, alternative, base, followed)
+        for key, inner in part.get("properties", {}).items():
+            self.at(key)._learn_subschema(schema, inner, base, followed)
+        if isinstance(part.get("items"), dict) and part.get("type", "array") == "array":
+            self.at(None)._learn_subschema(schema, part["items"], base, followed)
+
+
+def _alternatives(part: dict[str, Any]) -> Iterator[Any]:
+    for keyword in ("allOf", "anyOf", "oneOf"):
+        yield from part.get(keyword, ())
+    yield from (part.get("then"), part.get("else"))
+
+
+@lru_cache(maxsize=20_000)
+def _close_keys(vocabulary: Vocabulary, key: str) -> list[tuple[str, bool]]:
+    """The wanted keys that `key` resembles, and whether one slip of the fingers explains it."""
+    typed = fold(key)
+    if key.startswith("x-"):
+        return []
+    close = [(known, True) for known in vocabulary.keys if _is_one_slip(typed, fold(known))]
+    blocks = [
+        known
+        for known, inner in vocabulary.keys.items()
+        if inner._is_container() and abs(len(known) - len(key)) <= 2 and len(set(typed) ^ set(fold(known))) <= 2
+    ]
+    if not close and blocks and (known := nearest(key, blocks, likeness=0.8)):
+        return [(known, False)]
+    return close
+
+
+def _is_one_slip(typed: str, meant: str) -> bool:
+    """A letter dropped, added, swapped or changed. Short words differ that little by chance, so less is allowed."""
+    if typed == meant:
+        return True
+    if len(meant) < 4 or typed[:1] != meant[0] or abs(len(typed) - len(meant)) > 1:
+        return False
+    at = next((i for i, pair in enumerate(zip(typed, meant, strict=False)) if pair[0] != pair[1]), None)
+    if at is None:
+        # `seed2` is another seed, not a misspelt one.
+        return not (typed[len(meant) :] + meant[len(typed) :]).isdigit()
+    if len(typed) != len(meant):
+        return typed[at + 1 :] == meant[at:] or typed[at:] == meant[at + 1 :]
+    is_swap = typed[at : at + 2] == meant[at : at + 2][::-1] and typed[at + 2 :] == meant[at + 2 :]
+    is_change = typed[at + 1 :] == meant[at + 1 :] and len(meant) > 4 and not meant[at].isdigit()
+    return is_swap or is_change
