@@ -52,6 +52,8 @@ class Finding(NamedTuple):
     edits: tuple[Edit, ...] = ()
     fingerprint: str = ""
     """Identifies the fault across moved lines and reordered items."""
+    document: int = 0
+    """Which of its file's documents it is in, from 0."""
 
     @property
     def file(self) -> str:
@@ -80,7 +82,7 @@ class Finding(NamedTuple):
 
 def revive_finding(stored: Any) -> Finding:
     """Rebuild a finding from the nested lists that JSON makes of it."""
-    rule, level, message, location, path, label, advice, related, edits, fingerprint = stored
+    rule, level, message, location, path, label, advice, related, edits, *rest = stored
     others = tuple(Related(note, Location(*place)) for note, place in related)
     changes = tuple(Edit(*edit) for edit in edits)
-    return Finding(rule, level, message, Location(*location), path, label, advice, others, changes, fingerprint)
+    return Finding(rule, level, message, Location(*location), path, label, advice, others, changes, *rest)

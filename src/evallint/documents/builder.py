@@ -214,7 +214,9 @@ class Builder:
         related = (("first given here", first[0], first[1]),)
         path = self._path([], name)
         document = len(self.documents)
-        self.duplicates.append(Problem("YAML.DUPLICATE_KEY", message, place[0], place[1], document, path, related))
+        self.duplicates.append(
+            Problem("YAML.DUPLICATE_KEY", message, place[0], place[1], document, path, related)
+        )
 
     def _expects_key(self, siblings: list[Any]) -> bool:
         in_mapping = bool(self._open) and self._open[-1][0].__class__ is self._mapping_start

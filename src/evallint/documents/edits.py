@@ -31,7 +31,11 @@ def write_scalar(value: object, quote: str = "") -> str:
         if quote == "'" and value.isprintable():
             return "'" + value.replace("'", "''") + "'"
         is_plain = _NEEDS_NO_QUOTES.fullmatch(value)
-        if not quote and is_plain and scalars.read_plain(value) == value == scalars.read_plain_as_pyyaml(value):
+        if (
+            not quote
+            and is_plain
+            and scalars.read_plain(value) == value == scalars.read_plain_as_pyyaml(value)
+        ):
             return value
     written = json.dumps(value, ensure_ascii=not str(value).isprintable())
     # YAML 1.1 takes 1e-06 for text.

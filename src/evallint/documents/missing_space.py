@@ -48,7 +48,9 @@ def problem_at(text: str, offset: int) -> Problem:
     found = _KEY_BEFORE.search(text, max(0, offset - 102), offset)
     key = found[0] if found else ":"
     message = f"no space after '{key}', so YAML does not read a key and its value here"
-    return Problem("YAML.MISSING_SPACE", message, offset - len(key), offset, edits=(Edit(offset, offset, " "),))
+    return Problem(
+        "YAML.MISSING_SPACE", message, offset - len(key), offset, edits=(Edit(offset, offset, " "),)
+    )
 
 
 def _lacking_values(text: str, offsets: Iterable[int]) -> set[int]:
@@ -64,7 +66,9 @@ def _confirm(text: str, suspects: set[int]) -> list[int]:
         except Unreadable:
             return []
         shifted = [offset + count for count, offset in enumerate(offsets)]
-        key_ends = {end for value, marks in built.marks.values() if isinstance(value, dict) for end in marks[1::4]}
+        key_ends = {
+            end for value, marks in built.marks.values() if isinstance(value, dict) for end in marks[1::4]
+        }
         key_ends.update(duplicate.related[0][2] for duplicate in built.duplicates)
         confirmed = {offset for offset, at in zip(offsets, shifted, strict=True) if at - 1 in key_ends}
         confirmed |= _lacking_values(text, (at - bisect_left(shifted, at) for at in built.glued_colons))

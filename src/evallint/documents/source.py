@@ -79,7 +79,11 @@ class Source:
         """The spans of every key and scalar value, in order: text there is never a comment."""
         spans = []
         for container, marks in self._marked.marks.values():
-            parts = [part for entry in container.items() for part in entry] if isinstance(container, dict) else container
+            parts = (
+                [part for entry in container.items() for part in entry]
+                if isinstance(container, dict)
+                else container
+            )
             spans += [self._span(marks, i * 2) for i, part in enumerate(parts) if isinstance(part, str)]
         return sorted(spans)
 
@@ -102,10 +106,14 @@ class Source:
         try:
             return decode(raw)
         except UnicodeDecodeError as error:
-            self.text = error.object[: error.start].decode(error.encoding, "replace").lstrip("\ufeff") + "\ufffd"
+            self.text = (
+                error.object[: error.start].decode(error.encoding, "replace").lstrip("\ufeff") + "\ufffd"
+            )
             message = f"the byte 0x{error.object[error.start]:02X} is not valid {error.encoding.upper()}"
             end = len(self.text)
-            raise Unreadable(Problem("YAML.SYNTAX", message, end - 1, end, help="save the file as UTF-8")) from None
+            raise Unreadable(
+                Problem("YAML.SYNTAX", message, end - 1, end, help="save the file as UTF-8")
+            ) from None
 
     def _parse_as_meant(self) -> Builder:
         try:
@@ -153,5 +161,9 @@ class Source:
         return offset - bisect_left(self._added_spaces, offset)
 
     def _in_original(self, problem: Problem) -> Problem:
-        related = tuple((note, self._original(start), self._original(end)) for note, start, end in problem.related)
-        return problem._replace(start=self._original(problem.start), end=self._original(problem.end), related=related)
+        related = tuple(
+            (note, self._original(start), self._original(end)) for note, start, end in problem.related
+        )
+        return problem._replace(
+            start=self._original(problem.start), end=self._original(problem.end), related=related
+        )

@@ -60,7 +60,7 @@ class Workspace:
         self.once = Memo(self)
         """Remembers a computation for the whole run."""
         self._digests: dict[str, str] = {}
-        self._real_path = lru_cache(maxsize=None)(os.path.realpath)
+        self._real_path: Callable[[str], str] = lru_cache(maxsize=None)(os.path.realpath)
         self._source = lru_cache(maxsize=_SOURCES_KEPT)(lambda path: Source(path, self.read_untraced(path)))
 
     def resolve(self, name: str, beside: str) -> str:

@@ -65,7 +65,9 @@ def _key_test(tree: Tree, folder: str, variables: frozenset[str]) -> Tree:
         wanted = "one key" if name == "has_key" else "at least one key"
         raise ExpressionError(f"{name}() takes {wanted}", start, end, "for example has_keys(B, alpha)")
     keys = [
-        ["literal", *key[1:]] if key[0] == "name" and key[3] not in variables else _bind(key, folder, variables)
+        ["literal", *key[1:]]
+        if key[0] == "name" and key[3] not in variables
+        else _bind(key, folder, variables)
         for key in arguments
     ]
     return ["has_keys", start, end, "any" if name == "has_any_key" else "all", subject, *keys]
@@ -87,7 +89,11 @@ def _call(tree: Tree, folder: str) -> Tree:
         fewest = function.fewest - function.implicit_value
         wanted = counted(fewest, "argument")
         if function.most != fewest:
-            wanted = f"at least {wanted}" if function.most == sys.maxsize else f"{fewest} to {function.most} arguments"
+            wanted = (
+                f"at least {wanted}"
+                if function.most == sys.maxsize
+                else f"{fewest} to {function.most} arguments"
+            )
         raise ExpressionError(f"{name}() takes {wanted}, not {len(arguments)}", start, end)
     if name == "matches" and arguments[1][0] == "literal":
         _check_pattern(arguments[1])

@@ -79,7 +79,9 @@ def each_item(term: Term, node: Node, context: Context) -> Generator[Node]:
         raise EvaluationError(f"{name_of(items)} is {describe(items.value)}, where a list is needed", items)
     outer = context.variables
     # The items of a computed list stand nowhere in the text.
-    for item in items.children() if term.parts[0].is_path else [items.holding(x.value) for x in items.children()]:
+    for item in (
+        items.children() if term.parts[0].is_path else [items.holding(x.value) for x in items.children()]
+    ):
         context.variables = {**outer, term.detail: item}
         try:
             yield item
@@ -163,7 +165,9 @@ def _comparison(term: Term) -> Test:
 def _membership(term: Term) -> Test:
     wanted = term.kind == "membership"
     item, container = term.parts
-    if container.kind == "list" and all(p.kind == "literal" and isinstance(p.detail, str) for p in container.parts):
+    if container.kind == "list" and all(
+        p.kind == "literal" and isinstance(p.detail, str) for p in container.parts
+    ):
         words, evaluate = frozenset(part.detail for part in container.parts), item.evaluate
         return lambda n, c: (isinstance(found := evaluate(n, c), str) and found in words) is wanted
     return _applying(term, lambda found, among: values.contains(among, found) is wanted)
@@ -299,7 +303,9 @@ _TESTS: dict[str, Callable[[Term], Test]] = {
 _VALUES: dict[str, Callable[[Term], Evaluate]] = {
     "literal": lambda term: _constant(term.detail),
     "list": lambda term: _applying(term, lambda *items: list(items)),
-    "arithmetic": lambda term: _applying(term, lambda left, right: values.calculate(term.detail, left, right)),
+    "arithmetic": lambda term: _applying(
+        term, lambda left, right: values.calculate(term.detail, left, right)
+    ),
     "negative": lambda term: _applying(term, lambda value: values.calculate("*", value, -1)),
     "choice": _choice,
     "count": _quantifier,

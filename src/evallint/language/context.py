@@ -33,7 +33,7 @@ class Context:
     ) -> None:
         self.workspace = workspace
         self.settings = settings or {}
-        """The settings that rule functions read: `units` and `synonyms`."""
+        """The settings that rule functions read: `units`, `synonyms` and this file's `schemas`."""
         self.base = base
         """The project as it was at the revision given to `--changed-since`."""
         self.once = Memo(workspace)

@@ -32,7 +32,7 @@ def failures_of(term: Term, node: Node, context: Context) -> tuple[list[Failure]
             return outcome.failures, True
         return _EXPLAINERS.get(term.kind, _whole)(term, node, context), False
     except EvaluationError as error:
-        return [Failure(error.node or node, error.message, help=error.help)], False
+        return [Failure(error.node or node, error.message, help=error.help, is_error=True)], False
 
 
 def _within(term: Term, node: Node, context: Context) -> list[Failure]:
@@ -78,14 +78,20 @@ def _membership(term: Term, node: Node, context: Context) -> list[Failure]:
     wanted = term.kind == "membership"
     if next(item.fields(node, context), None) is None or isinstance(among, str):
         verb = "does not contain" if wanted else "must not contain"
-        return [Failure(term.culprit(node, context), f"{_subject(container, node, context)} {verb} {show(value)}")]
+        return [
+            Failure(term.culprit(node, context), f"{_subject(container, node, context)} {verb} {show(value)}")
+        ]
     allowed = list(among)
     say = plain if isinstance(value, str) and all(isinstance(choice, str) for choice in allowed) else show
     choices = ", ".join(map(say, allowed[:20])) + (", …" if len(allowed) > 20 else "")
     label = f"expected {'one' if wanted else 'none'} of: {choices}"
     reason = f"{_subject(item, node, context)} is {show(value)}; {label}"
     place = item.culprit(node, context)
-    return [not_among(place, reason, allowed, label) if wanted and _is_field(item) else Failure(place, reason, label)]
+    return [
+        not_among(place, reason, allowed, label)
+        if wanted and _is_field(item)
+        else Failure(place, reason, label)
+    ]
 
 
 def _is_field(term: Term) -> bool:
@@ -120,7 +126,9 @@ def _negation(term: Term, node: Node, context: Context) -> list[Failure]:
     inner = term.parts[0]
     place = inner.culprit(node, context)
     if inner.kind == "has_keys":
-        place = next(place[key] for key in wanted_keys(inner, node, context) or [""] if key in place.mapping or not key)
+        place = next(
+            place[key] for key in wanted_keys(inner, node, context) or [""] if key in place.mapping or not key
+        )
     if inner.kind in ("exists", "has_keys"):
         return [Failure(place, f"{name_of(place)} is not allowed here", on_key=True)]
     return [Failure(place, f"`{inner.text}` must not hold: {name_of(place)} is {show(place.value)}")]
@@ -136,24 +144,39 @@ def _has_keys(term: Term, node: Node, context: Context) -> list[Failure]:
     missing = [key for key in wanted_keys(term, node, context) if key not in subject.mapping]
     keys = listing(map(show, missing), "and" if term.detail == "all" else "or")
     if not missing or not (isinstance(subject.value, dict) or subject.value is None):
-        return [Failure(subject, f"{name_of(subject)} is {describe(subject.value)}; expected a mapping with {keys}")]
+        return [
+            Failure(
+                subject, f"{name_of(subject)} is {describe(subject.value)}; expected a mapping with {keys}"
+            )
+        ]
     return [Failure(subject[missing[0]], f"{name_of(subject)} lacks {keys}", f"needs {keys}")]
 
 
 def _all(term: Term, node: Node, context: Context) -> list[Failure]:
-    return [failure for _ in each_item(term, node, context) for failure in _within(term.parts[1], node, context)]
+    return [
+        failure for _ in each_item(term, node, context) for failure in _within(term.parts[1], node, context)
+    ]
 
 
 def _any(term: Term, node: Node, context: Context) -> list[Failure]:
     items, body = term.parts
-    return [Failure(items.culprit(node, context), f"no item of {_subject(items, node, context)} has `{body.text}`")]
+    return [
+        Failure(
+            items.culprit(node, context), f"no item of {_subject(items, node, context)} has `{body.text}`"
+        )
+    ]
 
 
 def _call(term: Term, node: Node, context: Context) -> list[Failure]:
     name = term.detail[0]
     if name == "unique":
         return _repeats(term.parts[0], node, context)
-    verbs = {"matches": "match", "contains_any": "contain any of", "starts_with": "start with", "ends_with": "end with"}
+    verbs = {
+        "matches": "match",
+        "contains_any": "contain any of",
+        "starts_with": "start with",
+        "ends_with": "end with",
+    }
     if name not in verbs:
         return _whole(term, node, context)
     subject, wanted = term.parts
@@ -165,7 +188,10 @@ def _call(term: Term, node: Node, context: Context) -> list[Failure]:
 def _repeats(items: Term, node: Node, context: Context) -> list[Failure]:
     if items.kind == "map":
         body = items.parts[1]
-        found = [(body.evaluate(node, context), body.culprit(node, context)) for _ in each_item(items, node, context)]
+        found = [
+            (body.evaluate(node, context), body.culprit(node, context))
+            for _ in each_item(items, node, context)
+        ]
     else:
         owner = items.locate(node, context)
         found = [(item.value, item if items.is_path else owner) for item in owner.items()]

@@ -99,4 +99,6 @@ def is_unique(context: Context, name: Node, key: Node) -> Iterator[Failure]:
 @check()
 def resolves(context: Context, name: Node, key: Node) -> Iterator[Failure]:
     if not context.facts(name.value, key.value):
-        yield Failure(key, f"{show(key.value)} is not among the project's {name.value}", "not defined anywhere")
+        yield Failure(
+            key, f"{show(key.value)} is not among the project's {name.value}", "not defined anywhere"
+        )

@@ -23,6 +23,8 @@ class Failure(NamedTuple):
     related: tuple[tuple[str, Node | Location], ...] = ()
     edits: tuple[Edit, ...] = ()
     on_key: bool = False
+    is_error: bool = False
+    """The assertion had no value, so a rule's own message would not say what is wrong."""
 
 
 class Failed:

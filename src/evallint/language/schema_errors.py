@@ -10,7 +10,7 @@ from evallint.documents.nodes import Node
 from evallint.documents.scalars import read_plain
 from evallint.language.context import Context
 from evallint.language.failures import Failure, not_among
-from evallint.language.registry import check
+from evallint.language.registry import check, function
 from evallint.language.schema_files import Schema, load_schema
 from evallint.language.values import describe, is_number, name_of, plain, show
 from evallint.spelling import counted, did_you_mean, listing
@@ -53,6 +53,18 @@ def schema_values(context: Context, subject: Node, file: Node) -> list[Failure]:
     return [failure for failure in _failures(context, subject, file) if not failure.on_key]
 
 
+@function(nodes=True)
+def has_project_schema(context: Context) -> bool:
+    return bool(context.settings.get("schemas"))
+
+
+@check(piecewise=True)
+def project_schemas(context: Context, subject: Node) -> list[Failure]:
+    """Validate against the schemas that the settings give this file."""
+    files = [subject.holding(path) for path in context.settings.get("schemas", ())]
+    return [failure for file in files for failure in _failures(context, subject, file)]
+
+
 def _failures(context: Context, subject: Node, file: Node) -> list[Failure]:
     loaded = load_schema(file.value)
     return _explain(loaded.errors(subject, context.is_silenced), subject)
@@ -83,7 +95,9 @@ def _translate(error: Any, subject: Node) -> Iterator[Failure]:
     elif keyword in ("anyOf", "oneOf") and error.context:
         yield from _best_alternative(error, subject, node)
     elif keyword in ("required", "dependentRequired"):
-        needed = bound if keyword == "required" else [k for given in node.mapping for k in bound.get(given, [])]
+        needed = (
+            bound if keyword == "required" else [k for given in node.mapping for k in bound.get(given, [])]
+        )
         missing = [key for key in needed if key not in node.mapping]
         keys = listing(map(show, missing))
         yield Failure(node[missing[0]], f"{name_of(node)} lacks {keys}", f"needs {keys}")
@@ -107,7 +121,8 @@ def _expectation(error: Any) -> str:
     if keyword in _EXPECTED:
         return "expected " + _EXPECTED[keyword].format(show(bound))
     if keyword[3:] in _SIZES:
-        return f"expected at {'least' if keyword.startswith('min') else 'most'} {counted(bound, _SIZES[keyword[3:]])}"
+        side = "least" if keyword.startswith("min") else "most"
+        return f"expected at {side} {counted(bound, _SIZES[keyword[3:]])}"
     if keyword == "oneOf":
         return "it fits more than one of the schema's alternatives"
     if keyword.startswith("unevaluated"):
@@ -131,8 +146,12 @@ def _unknown_keys(node: Node, rules: dict[str, Any]) -> Iterator[Failure]:
     unused = [key for key in known if key not in node.mapping]
     for key in node.mapping:
         if key not in known and not any(re.search(pattern, key) for pattern in patterns):
-            advice = did_you_mean(key, unused) or (f"the keys here are {listing(known, most=20)}" if known else "")
-            yield Failure(node[key], f"unknown key {show(key)} in {name_of(node)}", "unknown key", advice, on_key=True)
+            advice = did_you_mean(key, unused) or (
+                f"the keys here are {listing(known, most=20)}" if known else ""
+            )
+            yield Failure(
+                node[key], f"unknown key {show(key)} in {name_of(node)}", "unknown key", advice, on_key=True
+            )
 
 
 def _best_alternative(error: Any, subject: Node, node: Node) -> Iterator[Failure]:
@@ -147,11 +166,15 @@ def _best_alternative(error: Any, subject: Node, node: Node) -> Iterator[Failure
         if inner.validator == "type" and not inner.relative_path
     }
     fitting = [errors for branch, errors in branches.items() if branch not in wrong_types]
-    if "x-expected" in error.schema and not any(inner.relative_path for errors in fitting for inner in errors):
+    if "x-expected" in error.schema and not any(
+        inner.relative_path for errors in fitting for inner in errors
+    ):
         label = _expectation(error)
         yield Failure(node, f"{name_of(node)} is {show(node.value)}; {label}", label)
     elif not fitting:
-        types = [name for types in wrong_types.values() for name in ([types] if isinstance(types, str) else types)]
+        types = [
+            name for types in wrong_types.values() for name in ([types] if isinstance(types, str) else types)
+        ]
         yield _wrong_type(node, types)
     else:
         for inner in min(fitting, key=_distance):

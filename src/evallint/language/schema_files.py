@@ -53,7 +53,9 @@ class Schema:
 
     def resolve(self, reference: str, base: str) -> tuple[Any, str]:
         """What a `$ref` with a JSON pointer leads to, and the URI of its file; else an empty schema."""
-        uri, pointer = (base, reference[1:]) if reference.startswith("#") else urldefrag(urljoin(base, reference))
+        uri, pointer = (
+            (base, reference[1:]) if reference.startswith("#") else urldefrag(urljoin(base, reference))
+        )
         try:
             target = self.contents if uri == self.uri else self.retrieve(uri)
             for step in unquote(pointer).split("/")[1:]:
@@ -77,7 +79,9 @@ class Schema:
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             reason = str(error).partition("\n")[0]
-            raise EvallintError(f"{os.path.basename(self.path)} is not a usable JSON Schema: {reason}") from None
+            raise EvallintError(
+                f"{os.path.basename(self.path)} is not a usable JSON Schema: {reason}"
+            ) from None
 
     def errors(self, node: Node, is_known: Callable[[Path], bool] = lambda path: False) -> list[Any]:
         """jsonschema's errors. It is not even imported when every fault `is_known` already."""
@@ -88,7 +92,9 @@ class Schema:
             except ValueError:  # It takes no subclass of str, which a tagged scalar is.
                 value = json.loads(json.dumps(value))
                 is_valid = self.screen.is_valid(value)
-            if is_valid or all(is_known((*node.path, *e.instance_path)) for e in self.screen.iter_errors(value)):
+            if is_valid or all(
+                is_known((*node.path, *e.instance_path)) for e in self.screen.iter_errors(value)
+            ):
                 return []
         return list(self._explainer.iter_errors(value))
 
@@ -99,7 +105,9 @@ class Schema:
         from referencing.jsonschema import specification_with
 
         draft = validators.validator_for(self.contents, default=Draft202012Validator)
-        types = draft.TYPE_CHECKER.redefine("number", lambda _, value: type(value) in (int, float) and value - value == 0)
+        types = draft.TYPE_CHECKER.redefine(
+            "number", lambda _, value: type(value) in (int, float) and value - value == 0
+        )
         strict = validators.extend(draft, {"pattern": _linear_pattern}, type_checker=types)  # type: ignore[no-untyped-call]
 
         def retrieve(uri: str) -> Any:
@@ -107,7 +115,7 @@ class Schema:
             if isinstance(contents, dict):
                 # With `$schema` left in, jsonschema would go back to its own validator for this file.
                 contents = {key: item for key, item in contents.items() if key != "$schema"}
-            return specification_with(draft.ID_OF(draft.META_SCHEMA) or "").create_resource(contents)
+            return specification_with(draft.META_SCHEMA["$schema"]).create_resource(contents)
 
         return strict({"$ref": self.uri}, registry=Registry(retrieve=retrieve))  # type: ignore[call-arg]
 

@@ -51,7 +51,9 @@ def check_selector(text: str) -> None:
         return
     for escape in _UNSUPPORTED_ESCAPE.finditer(text):
         if escape[1] is not None:
-            raise ExpressionError("this escape is not supported", *escape.span(), "write the character itself")
+            raise ExpressionError(
+                "this escape is not supported", *escape.span(), "write the character itself"
+            )
     if text.count("..") > 2:
         raise ExpressionError("a selector may have at most two `..`", 0, len(text))
     for part in _parts(_parsed(text)):

@@ -90,7 +90,11 @@ def _syntax_error(text: str, error: Any) -> ExpressionError:
     token = getattr(error, "token", None)
     if token is not None and token.type == "$END":
         end = len(text.rstrip())
-        advice = "close the bracket" if text.count("(") + text.count("[") > text.count(")") + text.count("]") else ""
+        advice = (
+            "close the bracket"
+            if text.count("(") + text.count("[") > text.count(")") + text.count("]")
+            else ""
+        )
         return ExpressionError("the expression ends too early", max(0, end - 1), end, advice)
     start = error.pos_in_stream
     found = str(token) if token is not None else text[start]

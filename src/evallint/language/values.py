@@ -59,7 +59,13 @@ def type_name(value: Any) -> str:
         return "null"
     if isinstance(value, bool):
         return "boolean"
-    kinds = ((str, "string"), (int | float, "number"), (list, "list"), (dict, "mapping"), (Measure, "quantity"))
+    kinds = (
+        (str, "string"),
+        (int | float, "number"),
+        (list, "list"),
+        (dict, "mapping"),
+        (Measure, "quantity"),
+    )
     return next(name for kind, name in kinds if isinstance(value, kind))
 
 
@@ -102,7 +108,9 @@ def order(symbol: str, left: Any, right: Any) -> bool:
             return ORDERINGS[symbol](left, right)
         except TypeError:
             pass
-    raise EvaluationError(f"cannot compare {describe(left)} with {describe(right)}", help=_unquote_advice(left, right))
+    raise EvaluationError(
+        f"cannot compare {describe(left)} with {describe(right)}", help=_unquote_advice(left, right)
+    )
 
 
 def calculate(symbol: str, left: Any, right: Any) -> Any:
@@ -127,7 +135,9 @@ def show(value: Any, *, depth: int = 2) -> str:
         if isinstance(value, list):
             parts = [show(item, depth=depth - 1) for item in value[:most]]
         else:
-            parts = [f"{key[:40]}: {show(item, depth=depth - 1)}" for key, item in islice(value.items(), most)]
+            parts = [
+                f"{key[:40]}: {show(item, depth=depth - 1)}" for key, item in islice(value.items(), most)
+            ]
         inside = ", ".join(parts + ["…"] * (len(value) > most))
         return f"[{inside}]" if isinstance(value, list) else f"{{{inside}}}"
     if value is ABSENT:
@@ -154,7 +164,11 @@ def name_of(node: Node) -> str:
     """What to call a node in a sentence. It has no index, so reordering a list does not change it."""
     if isinstance(node.key, str):
         return f"'{node.key[:_LONGEST_SHOWN]}'"
-    return "the document" if node.parent is None else f"this item of {name_of(node.parent).removeprefix('this item of ')}"
+    return (
+        "the document"
+        if node.parent is None
+        else f"this item of {name_of(node.parent).removeprefix('this item of ')}"
+    )
 
 
 def _unquote_advice(*sides: Any) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from evallint.documents.nodes import Node
@@ -14,6 +15,9 @@ from evallint.language.syntax import Tree
 from evallint.spelling import fold, nearest
 
 _SCHEMA_DEPTH = 12
+_DISTINCTIVE_LENGTH = 9
+_FAR = 2
+"""How many wanted keys a block must hold when its name is more than one slip away."""
 
 
 class Misspelling(NamedTuple):
@@ -53,14 +57,40 @@ class Vocabulary:
         self._search(root.value, (), found)
         return [Misspelling(root.document.at(path), candidates) for path, candidates in found]
 
+    def has_lookalike(self, value: Any) -> bool:
+        """A quick test for any key that could be a misspelling, whatever its content."""
+        if type(value) is dict:
+            for key, item in value.items():
+                inner = self.keys.get(key)
+                if inner.has_lookalike(item) if inner else self.keys and _close_keys(self, key):
+                    return True
+        if self.items is None or not isinstance(value, list | dict):
+            return False
+        return any(map(self.items.has_lookalike, value.values() if isinstance(value, dict) else value))
+
+    def stands_for(self, mapping: dict[str, Any], wanted: str) -> bool:
+        """Whether some key of `mapping` is a misspelling of `wanted`."""
+        return any(wanted in self._meant_by(key, mapping) for key in mapping if key not in self.keys)
+
+    def _meant_by(self, key: str, mapping: dict[str, Any]) -> list[str]:
+        close = _close_keys(self, key)
+        return [
+            known
+            for known, proof in close
+            if known not in mapping and self.keys[known]._fits(mapping[key], proof)
+        ]
+
     def _search(self, value: Any, path: tuple[Any, ...], found: list[Any]) -> None:
         """This visits every config, so it works on bare values and makes nodes only for what it finds."""
         if type(value) is dict:
             if self.keys and not value.keys() <= self.keys.keys():
                 for key in value:
-                    if key not in self.keys and (close := _close_keys(self, key)):
-                        meant = [k for k, sure in close if k not in value and self.keys[k]._fits(value[key], sure)]
-                        found += [((*path, key), meant)] if meant else []
+                    if (
+                        key not in self.keys
+                        and _close_keys(self, key)
+                        and (meant := self._meant_by(key, value))
+                    ):
+                        found.append(((*path, key), meant))
             if self._nested is None:
                 self._nested = [(key, inner) for key, inner in self.keys.items() if inner._is_container()]
             for key, inner in self._nested:
@@ -73,13 +103,16 @@ class Vocabulary:
     def _is_container(self) -> bool:
         return bool(self.keys) or self.items is not None
 
-    def _fits(self, value: Any, is_one_slip: bool) -> bool:
-        """Whether a value looks like what belongs here. A less alike key needs content that proves it."""
-        if is_one_slip:
-            return isinstance(value, dict | list) or value is None or not self._is_container()
-        if isinstance(value, list):
-            return self.items is not None and any(self.items._fits(item, False) for item in value[:3])
-        return isinstance(value, dict) and len(self.keys.keys() & value.keys()) >= 2
+    def _fits(self, value: Any, proof: int) -> bool:
+        """Whether a value looks like what belongs here, and holds `proof` keys that are wanted in it."""
+        if not self._is_container():
+            return proof < _FAR
+        if not isinstance(value, dict | list):
+            return value is None and not proof
+        if not proof or (isinstance(value, dict) and len(self.keys.keys() & value.keys()) >= proof):
+            return True
+        items = islice(value.values() if isinstance(value, dict) else value, 3)
+        return self.items is not None and any(self.items._fits(item, proof) for item in items)
 
     def _reach(self, tree: Tree, here: tuple[Step, ...], bound: dict[str, Any]) -> tuple[Step, ...] | None:
         """The steps to the place that `tree` reads, if it reads one."""
@@ -138,24 +171,32 @@ def _alternatives(part: dict[str, Any]) -> Iterator[Any]:
 
 
 @lru_cache(maxsize=20_000)
-def _close_keys(vocabulary: Vocabulary, key: str) -> list[tuple[str, bool]]:
-    """The wanted keys that `key` resembles, and whether one slip of the fingers explains it."""
+def _close_keys(vocabulary: Vocabulary, key: str) -> list[tuple[str, int]]:
+    """The wanted keys that `key` resembles. The weaker the likeness, the more its content must prove."""
     typed = fold(key)
     if key.startswith("x-"):
         return []
-    close = [(known, True) for known in vocabulary.keys if _is_one_slip(typed, fold(known))]
-    blocks = [
-        known
-        for known, inner in vocabulary.keys.items()
-        if inner._is_container() and abs(len(known) - len(key)) <= 2 and len(set(typed) ^ set(fold(known))) <= 2
+    close = [
+        (known, int(_may_be_another_word(typed, fold(known))))
+        for known in vocabulary.keys
+        if _is_one_slip(typed, fold(known))
     ]
-    if not close and blocks and (known := nearest(key, blocks, likeness=0.8)):
-        return [(known, False)]
+    similar = [
+        known
+        for known in vocabulary.keys
+        if abs(len(known) - len(key)) <= 2 and len(set(typed) ^ set(fold(known))) <= 2
+    ]
+    if not close and similar and (known := nearest(key, similar, likeness=0.8)):
+        return [(known, _FAR)]
     return close
 
 
+def _may_be_another_word(typed: str, meant: str) -> bool:
+    return typed != meant and (len(meant) < _DISTINCTIVE_LENGTH or typed.rstrip("s") == meant.rstrip("s"))
+
+
 def _is_one_slip(typed: str, meant: str) -> bool:
-    """A letter dropped, added, swapped or changed. Short words differ that little by chance, so less is allowed."""
+    """A letter dropped, added, swapped or changed. Short words are allowed less: chance does as much."""
     if typed == meant:
         return True
     if len(meant) < 4 or typed[:1] != meant[0] or abs(len(typed) - len(meant)) > 1:

@@ -1,0 +1,93 @@
+# The engine raises these itself, so they have no `when` or `assert`.
+title: Reading
+rules:
+  - id: YAML.SYNTAX
+    level: error
+    summary: A file is valid YAML or JSON.
+    why: No rule can look into a file that does not parse, and passing it would hide every fault in it.
+    see: YAML 1.2
+    help: no rule ran on this file; mend the syntax first
+    examples:
+      fail: ["strata: [task, locale\nseed: 7\n"]
+      pass: ["strata: [task, locale]\nseed: 7\n"]
+
+  - id: YAML.UNREADABLE
+    level: error
+    summary: A file or folder that was to be checked can be opened.
+    why: A dangling link or a missing permission must not look like a clean file.
+    help: check its permissions, and where it leads if it is a link
+
+  - id: YAML.DUPLICATE_KEY
+    level: error
+    summary: A mapping gives each key once.
+    why: Most loaders keep the last value and say nothing, so the first one only seems to be in force.
+    see: YAML 1.2, section 3.2.1.1
+    help: keep one of the two; the other rules saw the last
+    examples:
+      fail: ["alpha: 0.05\nalpha: 0.5\n"]
+      pass: ["defaults: &defaults {alpha: 0.05}\nstrict: {<<: *defaults, alpha: 0.01}\n"]
+
+  - id: YAML.LIMIT
+    level: error
+    summary: A file stays within 50 MB, 200 levels of nesting and 1,000,000 aliased nodes.
+    why: A few hundred bytes of aliases can expand to gigabytes, and a recursive alias never ends.
+    help: split or flatten the file, or list it under `exclude`
+    examples:
+      fail: ["tasks: &all [qa, *all]\n"]
+      pass: ["core: &core [qa]\ntasks: [*core, asr]\n"]
+
+  - id: YAML.MISSING_SPACE
+    level: error
+    summary: A colon between a key and its value is followed by a space.
+    why: >-
+      YAML reads `{rule:"rss"}` as one key with no value, so a check on `rule` finds nothing to check.
+      evallint goes on as if the space were there.
+    see: YAML 1.2, section 7.4.2
+    help: add a space after the colon
+    examples:
+      fail: ["propagation: {rule:\"rss\"}\n"]
+      pass: ["propagation: {rule: \"rss\"}\nsee: [https://example.org/a]\n"]
+
+  - id: YAML.AMBIGUOUS
+    level: warning
+    summary: An unquoted value in an evaluation config means the same in YAML 1.1 and 1.2.
+    why: >-
+      PyYAML, which most evaluation code uses, follows YAML 1.1. There `5e-2` is text, `no` is false
+      and `010` is eight, so the program may not see the value that was checked.
+    help: quote it if it is text; otherwise write it plainly, as in true, 10 or 0.05
+    examples:
+      fail: ["significance: {method: t, B: 10000, alpha: 5e-2}\n"]
+      pass: ["significance: {method: t, B: 10000, alpha: 0.05}\n"]
+
+  - id: KEY.MISSPELT
+    level: error
+    summary: A key that rules look for is not replaced by a near miss.
+    why: A rule that selects nothing passes, so one wrong letter in a key would switch off every check below it.
+    help: correct the key, or start it with `x-` if it is your own
+    examples:
+      fail: ["signficance: {method: bootstrap}\n", "significance: {methd: t, B: 10000, alpha: 0.05}\n"]
+      pass: ["meteorology: {station: 12}\nmethodology: survey\n"]
+
+  - id: RULE.NEVER_MATCHED
+    level: warning
+    summary: Each of your own rules selects something when a folder is checked.
+    why: A mistyped selector makes a rule that can never fail.
+    help: check the rule's `when`
+    examples:
+      fail:
+        - .evallint.yaml: "rules: [team.yaml]\n"
+          team.yaml: "rules: [{id: TEAM.OWNER, when: $.job.owner, assert: len(value) > 0, level: error}]\n"
+          suite.yaml: "run: {owner: evals}\n"
+      pass:
+        - .evallint.yaml: "rules: [team.yaml]\n"
+          team.yaml: "rules: [{id: TEAM.OWNER, when: $.run.owner, assert: len(value) > 0, level: error}]\n"
+          suite.yaml: "run: {owner: evals}\n"
+
+  - id: RULE.BAD_SUPPRESSION
+    level: warning
+    summary: A suppression names a real rule and hides a finding.
+    why: A mistyped suppression hides nothing, and a stale one waits to hide the next fault on its line.
+    help: correct or remove the comment
+    examples:
+      fail: ["seed: 7  # evallint: ignore[YAML.DUPLICATE_KEY] once repeated\n"]
+      pass: ["seed: 7\nseed: 8  # evallint: ignore[YAML.DUPLICATE_KEY] generated file\n"]

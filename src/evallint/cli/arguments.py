@@ -1,0 +1,152 @@
+"""The command line. Each command is a module of this package with a `main`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any, NoReturn
+
+from evallint.errors import EvallintError
+from evallint.findings import SEVERITY
+from evallint.output.formats import FORMATS
+from evallint.spelling import did_you_mean
+from evallint.version import __version__
+
+TEMPLATES = ("settings", "benchmark", "card", "study", "rules")
+_EXIT_STATUS = "Exit status: 0 clean; 1 findings; 2 the run could not be done."
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise EvallintError(message, help=f"see `{self.prog} --help`")
+
+    def _check_value(self, action: Any, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            name = action.option_strings[0] if action.option_strings else action.dest
+            advice = did_you_mean(value, action.choices)
+            raise EvallintError(
+                f"{name} is '{value}'; expected one of: {', '.join(action.choices)}", help=advice
+            )
+
+
+def build_parser() -> Parser:
+    description = "A linter and compliance checker for evaluation configs."
+    parser = Parser(prog="evallint", description=description, epilog=_EXIT_STATUS, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"evallint {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(
+            name, help=purpose, description=purpose.capitalize() + ".", allow_abbrev=False
+        )
+
+    _check(command("check", "lint files and folders"))
+    _compare(command("compare", "say whether metrics are directly comparable"))
+    _audit(command("audit", "show the compliance checklist and recomputed figures"))
+    _baseline(command("baseline", "record today's findings, so that only new ones fail"))
+    _paths(command("freeze", "seal the cards and plan of a file"), "+", "files that hold cards or a plan")
+    rules = command("rules", "list the rules")
+    _rule_sources(rules)
+    _report(rules, ("text", "json", "markdown"))
+    explain = command("explain", "show why a rule exists, with examples")
+    explain.add_argument("id", metavar="ID", help="a rule's id, such as SIG.METHOD_ALLOWED")
+    _rule_sources(explain)
+    test = command("test", "run the examples of rule packs")
+    _paths(test, "*", "rule files or folders (default: those in the settings, else the built-in packs)")
+    _file(test, "--config", "settings file to use")
+    _init(command("init", "write settings, or a starter file that checks clean"))
+    completion = command("completion", "print a shell completion script")
+    completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
+    return parser
+
+
+def _check(parser: ArgumentParser) -> None:
+    parser.epilog = _EXIT_STATUS
+    _paths(parser, "*", 'files and folders (default: "."); "-" reads standard input')
+    _selection(parser)
+    add = parser.add_argument
+    add("--fail-on", choices=tuple(SEVERITY), help="the lowest level that fails the run (default: error)")
+    _report(parser, FORMATS, "write the report here, and print the findings as text")
+    add("--fix", action="store_true", help="apply the safe fixes, then check again")
+    add("--diff", action="store_true", help="show what --fix would change, and change nothing")
+    add("--unsafe-fixes", action="store_true", help="also use the fixes that their rule does not call safe")
+    _file(parser, "--baseline", "fail only on findings that this file does not hold")
+    add("--no-baseline", action="store_true", help="report the findings in the settings' baseline too")
+    add("--changed", action="store_true", help="the paths are what changed: check them and their dependants")
+    add("--changed-since", metavar="REV", help="check what changed since a git revision, and its dependants")
+    add("--stdin-filename", metavar="NAME", default="<stdin>", help="the name and place of standard input")
+
+
+def _compare(parser: ArgumentParser) -> None:
+    _paths(parser, "+", "FILE or FILE#card-id: cards, lm-eval results or tasks, or a model card")
+    parser.add_argument(
+        "--varies",
+        action="extend",
+        type=_ids,
+        default=[],
+        metavar="FIELD",
+        help="the axis that is meant to differ",
+    )
+    _file(parser, "--config", "settings file to use")
+    _report(parser, ("text", "json", "markdown"))
+
+
+def _audit(parser: ArgumentParser) -> None:
+    _paths(parser, "*", 'files and folders (default: ".")')
+    _file(parser, "--config", "settings file to use")
+    _report(parser, ("text", "json", "markdown", "html"))
+
+
+def _baseline(parser: ArgumentParser) -> None:
+    _paths(parser, "*", 'files and folders (default: ".")')
+    _selection(parser)
+    _file(
+        parser, "--output", "where to write (default: the settings' baseline, else .evallint-baseline.json)"
+    )
+
+
+def _init(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "template", nargs="?", default="settings", choices=TEMPLATES, help="default: settings"
+    )
+    _file(parser, "--output", "where to write, if not under the template's own name")
+
+
+def _selection(parser: ArgumentParser) -> None:
+    _rule_sources(parser)
+    add = parser.add_argument
+    add("--select", action="extend", type=_ids, default=[], metavar="IDS", help="only these ids or prefixes")
+    add("--ignore", action="extend", type=_ids, default=[], metavar="IDS", help="not these ids or prefixes")
+    add("--jobs", type=_positive, metavar="N", help="worker processes (default: as many as pay off)")
+    add("--no-cache", action="store_true", help="check every file afresh")
+
+
+def _rule_sources(parser: ArgumentParser) -> None:
+    _file(parser, "--rules", "add a rule file or a folder of them (repeatable)", action="append", default=[])
+    parser.add_argument("--no-builtin", action="store_true", help="only the added rules, and YAML.*")
+    _file(parser, "--config", "settings file to use")
+
+
+def _report(parser: ArgumentParser, formats: tuple[str, ...], output: str = "write the report here") -> None:
+    parser.add_argument("--format", choices=formats, default="text", help="default: text")
+    _file(parser, "--output", output)
+
+
+def _paths(parser: ArgumentParser, count: str, meaning: str) -> None:
+    parser.add_argument("paths", nargs=count, metavar="PATH", help=meaning)
+
+
+def _file(parser: ArgumentParser, flag: str, meaning: str, **more: Any) -> None:
+    parser.add_argument(flag, metavar="FILE", help=meaning, **more)
+
+
+def _ids(text: str) -> list[str]:
+    names = text.replace(",", " ").split()
+    if not names:
+        raise ArgumentTypeError("expected at least one name")
+    return names
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 256:
+        raise ArgumentTypeError(f"expected a whole number from 1 to 256, not '{text}'")
+    return int(text)

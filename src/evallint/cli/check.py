@@ -1,0 +1,76 @@
+"""`evallint check`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+
+from evallint.cli.terminal import deliver, progress_bar, wants_colour
+from evallint.documents.problems import MAX_BYTES
+from evallint.engine.naming import relative_to
+from evallint.engine.operands import absolute
+from evallint.engine.options import Options
+from evallint.engine.report import Report
+from evallint.engine.run import run
+from evallint.output.formats import render
+
+
+def selection_options(arguments: Namespace) -> Options:
+    return Options(
+        rules=arguments.rules,
+        builtin=not arguments.no_builtin,
+        select=arguments.select,
+        ignore=arguments.ignore,
+        config=arguments.config,
+        jobs=arguments.jobs,
+        cache=not arguments.no_cache,
+    )
+
+
+def main(arguments: Namespace) -> int:
+    stdin = absolute(arguments.stdin_filename) if "-" in arguments.paths else None
+    paths = [stdin if stdin and path == "-" else path for path in arguments.paths]
+    with progress_bar() as progress:
+        options = selection_options(arguments)._replace(
+            fail_on=arguments.fail_on,
+            baseline=arguments.baseline,
+            use_baseline=not arguments.no_baseline,
+            changed=arguments.changed,
+            changed_since=arguments.changed_since,
+            overlay={stdin: sys.stdin.buffer.read(MAX_BYTES + 1)} if stdin else {},
+            progress=progress,
+        )
+        if arguments.fix or arguments.diff:
+            return _fix(paths, options, arguments, stdin)
+        report = run(paths, options)
+    return _show(report, arguments)
+
+
+def _fix(paths: list[str], options: Options, arguments: Namespace, stdin: str | None) -> int:
+    from evallint.engine.fixes import plan_fixes, write_fixes
+    from evallint.output.diff import render_diff
+
+    fixes = plan_fixes(paths, options, unsafe=arguments.unsafe_fixes)
+    if arguments.diff:
+        sys.stdout.buffer.write(
+            render_diff(fixes.files, colour=wants_colour(sys.stdout)).encode(errors="replace")
+        )
+        return _show(fixes.before, arguments, on_stderr=True) or int(bool(fixes.files))
+    write_fixes(file for file in fixes.files if file.path != stdin)
+    if stdin:
+        mended = next((file.new for file in fixes.files if file.path == stdin), options.overlay[stdin])
+        sys.stdout.buffer.write(mended or b"")
+    return _show(fixes.after, arguments, on_stderr=bool(stdin))
+
+
+def _show(report: Report, arguments: Namespace, *, on_stderr: bool = False) -> int:
+    """`on_stderr` is for when standard output carries a diff or a mended file."""
+    report = relative_to(os.curdir, report)
+    printed = arguments.format
+    if arguments.output not in (None, "-"):
+        deliver(lambda colour: render(report, arguments.format, colour=colour), arguments.output)
+        printed = "text"
+    stream = sys.stderr if on_stderr else sys.stdout
+    stream.write(render(report, printed, colour=wants_colour(stream)))
+    return report.exit_code

@@ -1,0 +1,88 @@
+"""Arguments in, exit status out."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from evallint.cli.arguments import build_parser
+from evallint.errors import EvallintError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def run() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    status = main(sys.argv[1:])
+    with suppress(OSError):
+        sys.stderr.flush()
+    if "multiprocessing.resource_tracker" in sys.modules and status != _PIPE_CLOSED:
+        sys.exit(status)  # Spawned workers leave semaphores that only a full exit releases.
+    # Freeing every document one by one can take longer than checking them did.
+    os._exit(status)
+
+
+def main(argv: Sequence[str]) -> int:
+    try:
+        status = _dispatch(argv)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except EvallintError as error:
+        return _fail(error)
+    except OSError as error:
+        return _fail(
+            EvallintError(f"{error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        )
+    except Exception as error:
+        if os.environ.get("EVALLINT_DEBUG"):
+            raise
+        advice = (
+            "this is a defect in evallint; please report it, with the traceback that EVALLINT_DEBUG=1 gives"
+        )
+        return _fail(
+            EvallintError(f"the run could not be done: {type(error).__name__}: {error}", help=advice)
+        )
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    try:
+        arguments = _parse(argv or ["--help"])
+    except SystemExit:
+        return 0 if argv else 2
+    return int(import_module(f"evallint.cli.{arguments.command}").main(arguments))
+
+
+def _parse(argv: Sequence[str]) -> Namespace:
+    """argparse stops taking paths at the first option, though people put them on both sides."""
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(argv)
+    options_end = rest.index("--") if "--" in rest else len(rest)
+    unknown = [word for word in rest[:options_end] if word.startswith("-") and word != "-"]
+    if unknown or (rest and not hasattr(arguments, "paths")):
+        advice = f"see `evallint {arguments.command} --help`"
+        raise EvallintError(f"unknown argument: {(unknown or rest)[0]}", help=advice)
+    if rest:
+        arguments.paths += rest[:options_end] + rest[options_end + 1 :]
+    return arguments
+
+
+def _fail(error: EvallintError) -> int:
+    from evallint.cli.terminal import wants_colour
+    from evallint.output.text import render_error
+
+    if error.location:
+        error.location = error.location._replace(file=os.path.relpath(error.location.file))
+    sys.stderr.write(render_error(error, colour=wants_colour(sys.stderr)))
+    return 2

@@ -1,0 +1,77 @@
+"""Standard output, report files, colour and the progress bar."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TextIO
+
+from evallint.errors import EvallintError
+from evallint.output.escaping import line_start
+
+_PATIENCE = 1.0
+
+
+def wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or (stream.isatty() and os.environ.get("TERM") != "dumb")
+
+
+def say(line: str) -> None:
+    print(line_start(line))
+
+
+def deliver(render: Callable[[bool], str], output: str | None) -> None:
+    """Write a report to a file if one is named, else to standard output. `render` is told whether to colour."""
+    if output in (None, "-"):
+        sys.stdout.write(render(wants_colour(sys.stdout)))
+    else:
+        write_file(str(output), render(False).encode(errors="backslashreplace"))
+
+
+def write_file(path: str, content: bytes) -> None:
+    from evallint.atomic import write_atomically
+
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # A device or a pipe cannot be replaced.
+            with open(path, "wb") as stream:
+                stream.write(content)
+        else:
+            write_atomically(path, content)
+    except OSError as error:
+        raise EvallintError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """A bar appears only in a terminal, and only once a run has lasted long enough to need one."""
+    due = time.monotonic() + _PATIENCE
+    bar: Any = None
+
+    def advance(done: int, total: int) -> None:
+        nonlocal bar, due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 0.1
+            bar = bar or _start_bar()
+            bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
+
+    try:
+        yield advance if sys.stderr.isatty() else None
+    finally:
+        if bar is not None:
+            bar.stop()
+
+
+def _start_bar() -> Any:
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = ("checking", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
+    bar.add_task("")
+    bar.start()
+    return bar

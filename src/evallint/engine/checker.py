@@ -1,0 +1,151 @@
+"""Checking files: each on its own, and then the checks that waited for the whole project."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from evallint.documents.nodes import Document, Node, documents_of
+from evallint.documents.source import Source
+from evallint.documents.workspace import Workspace, is_within
+from evallint.engine.fingerprints import Fingerprints
+from evallint.engine.inspection import Inspection, gather_facts
+from evallint.engine.plan import MISSPELT, Plan, Planner
+from evallint.engine.policy import Policy, Profile
+from evallint.engine.results import FileResult
+from evallint.engine.silencing import Fired
+from evallint.engine.suppressions import read_suppressions
+from evallint.engine.wording import problem_finding
+from evallint.errors import EvallintError
+from evallint.findings import Finding
+from evallint.language.context import Context, NeedsProject
+from evallint.language.facts import FactIndex, StoredNode
+from evallint.lm_eval.reading import as_harness_reads
+from evallint.store import digest
+
+_DOCUMENTS_KEPT = 512
+
+
+class Checker:
+    def __init__(self, policy: Policy, workspace: Workspace, base: Workspace | None = None) -> None:
+        self.policy = policy
+        self.workspace = workspace
+        self.base = base
+        self._planners: dict[Profile, Planner] = {}
+        self.load_document = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._load_document)
+
+    def check(self, path: str, *, is_whole: bool = True, is_named: bool = False) -> FileResult:
+        """A link that a walk found, and nobody named, is not followed out of the project."""
+        workspace = self.workspace
+        workspace.trace = set()
+        raw = workspace.read_untraced(path)
+        if not is_named and os.path.islink(path) and not is_within(os.path.realpath(path), workspace.root):
+            raw = OSError(errno.EPERM, "it is a link that leads out of the project")
+        source = Source(path, raw)
+        result = self._inspect(source, self.context_for(path), is_whole)
+        depends_on = {file: workspace.digest(file) for file in workspace.trace if isinstance(file, str)}
+        return result._replace(digest=digest(raw) if isinstance(raw, bytes) else "", depends_on=depends_on)
+
+    def settle(
+        self, path: str, result: FileResult, index: FactIndex
+    ) -> Iterator[tuple[list[Finding], set[Hashable]]]:
+        """The findings of each check that waited, and the files and facts that it used."""
+        steps = self.planner_for(path).steps
+        context = self.context_for(path, index)
+        for document, marks, waiting in result.deferred:
+            inspection = Inspection(context, Fired(marks))
+            for rule_id, steps_to_node, *scalar in waiting:
+                node = StoredNode((path, document, tuple(steps_to_node)), self.load_document)
+                if scalar:
+                    node.value = scalar[0]
+                used = self.workspace.trace = set()
+                inspection.findings = []
+                inspection.apply(steps[rule_id], node)
+                yield inspection.findings, used
+
+    def context_for(self, path: str, index: FactIndex | None = None) -> Context:
+        return Context(self.workspace, self.policy.function_settings(path), base=self.base, index=index)
+
+    def planner_for(self, path: str) -> Planner:
+        profile = self.policy.profile_of(path)
+        if profile not in self._planners:
+            self._planners[profile] = Planner(self.policy, profile)
+        return self._planners[profile]
+
+    def _load_document(self, path: str, index: int) -> Document:
+        source = self.workspace.source(path)
+        data = source.data[index] if index < len(source.data) else None
+        return as_harness_reads(Document(source, index, data), self.workspace)
+
+    def _inspect(self, source: Source, context: Context, is_whole: bool) -> FileResult:
+        planner = self.planner_for(source.path)
+        sources = {source.path: source}
+        plans: list[Plan] = []
+        findings: list[Finding] = []
+        facts: list[Any] = []
+        deferred: list[Any] = []
+        configs = checks = matched = 0
+        for written in documents_of(source):
+            document = as_harness_reads(written, self.workspace)
+            root = document.root
+            plan = _plan(planner, root, context)
+            plans.append(plan)
+            facts += gather_facts(plan, root, context)
+            if not is_whole:
+                continue
+            inspection = Inspection(context, Fired())
+            inspection.run(plan, root, planner.steps.get(MISSPELT))
+            findings += inspection.findings
+            if inspection.deferred:
+                waiting = [
+                    [step.rule.id, node.path, *_kept_value(node)] for step, node in inspection.deferred
+                ]
+                deferred.append([document.index, inspection.fired.marks, waiting])
+            configs += bool(inspection.checks or plan.is_builtin_config)
+            checks += inspection.checks
+            matched |= inspection.matched
+            for origin in document.origins.values():
+                sources.setdefault(origin.source.path, origin.source)
+        # Through JSON at once, so that a fresh fact and a cached one are the same.
+        facts = json.loads(json.dumps(facts, default=str)) if facts else facts
+        if not is_whole:
+            return FileResult("", is_whole, facts=facts)
+        suppressions: list[Any] = []
+        for each in sources.values():
+            if each.problems or each.ambiguous:
+                findings += _reading_findings(each, planner, plans, is_included=each is not source)
+            if "evallint" in each.text:
+                suppressions += read_suppressions(each, plans if each is source else [])
+        return FileResult(
+            "", is_whole, configs, checks, f"{matched:x}", findings, facts, deferred, suppressions
+        )
+
+
+def _plan(planner: Planner, root: Node, context: Context) -> Plan:
+    try:
+        return planner.plan_for(root, context)
+    except NeedsProject:
+        raise EvallintError(
+            "a pack's `applies` cannot use facts", help="test them in each rule's `assert`"
+        ) from None
+
+
+def _kept_value(node: Node) -> list[Any]:
+    """Most checks across files are about a name, and keeping it saves reading the file again."""
+    return [node.value] if type(node.value) in (str, int) else []
+
+
+def _reading_findings(
+    source: Source, planner: Planner, plans: list[Plan], *, is_included: bool
+) -> list[Finding]:
+    ambiguous = [p for p in source.ambiguous if is_included or plans[p.document].is_builtin_config]
+    fingerprints = Fingerprints()
+    return [
+        problem_finding(planner.steps[problem.rule], source, problem, fingerprints)
+        for problem in source.problems + ambiguous
+        if problem.rule in planner.steps
+    ]

@@ -1,0 +1,66 @@
+"""The paths that a caller gave, grouped by the project that each belongs to."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from evallint.documents.workspace import is_within
+from evallint.engine import git
+from evallint.engine.options import Options
+from evallint.engine.project import Project
+from evallint.engine.settings import Settings, find_settings, read_settings
+from evallint.errors import EvallintError
+from evallint.spelling import did_you_mean
+
+
+def projects_of(operands: Sequence[str], options: Options) -> Iterator[tuple[Project, list[str]]]:
+    """Each project with its absolute paths. With no operand, the working folder's project with none."""
+    here = os.path.realpath(options.folder or os.curdir)
+    real_path, top_of = (
+        cache(os.path.realpath),
+        cache(lambda folder: None if options.folder else git.top_of(folder)),
+    )
+    home = top_of(here) or here
+    groups: dict[str, list[str]] = {} if operands else {home: []}
+    for operand in operands:
+        path = os.path.join(here, operand)
+        if os.path.isdir(path):
+            folder = path = real_path(path)
+        else:
+            folder = real_path(os.path.dirname(path))
+            path = os.path.join(folder, os.path.basename(path))
+            if not (options.changed or path in options.overlay or os.path.lexists(path)):
+                raise _no_such_path(operand, path)
+        root = top_of(folder) or (here if is_within(folder, here) else folder)
+        groups.setdefault(root, []).append(path)
+    for root, paths in groups.items():
+        top = top_of(root)
+        yield (
+            Project(root, top, _settings(here if root == home else None, root, top, paths, options), options),
+            paths,
+        )
+
+
+def absolute(operand: str) -> str:
+    """The name under which a run knows a file."""
+    return os.path.join(os.path.realpath(os.path.dirname(operand) or os.curdir), os.path.basename(operand))
+
+
+def _settings(here: str | None, root: str, top: str | None, paths: list[str], options: Options) -> Settings:
+    if options.config:
+        return read_settings(absolute(options.config))
+    limit = root if options.folder else top
+    found = find_settings(here, limit) if here else None
+    # A hook names different files each time, and its settings must not vary with them.
+    if found is None and paths and not (options.changed and here):
+        common = os.path.commonpath(paths)
+        found = find_settings(common if os.path.isdir(common) else os.path.dirname(common), limit)
+    return found or Settings(root)
+
+
+def _no_such_path(operand: str, path: str) -> EvallintError:
+    folder = os.path.dirname(path)
+    siblings = os.listdir(folder)[:2000] if os.path.isdir(folder) and os.access(folder, os.R_OK) else []
+    return EvallintError(f"{operand} does not exist", help=did_you_mean(os.path.basename(path), siblings))

@@ -1,0 +1,197 @@
+"""Rules made ready to run: compiled when first needed, ordered by `unless`, and grouped by selector."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from evallint.documents.nodes import Node
+from evallint.engine.policy import Policy, Profile
+from evallint.engine.rules import Bound, FactKind, Pack, Rule, named_rules
+from evallint.errors import EvallintError
+from evallint.findings import Level
+from evallint.language.compiler import Term
+from evallint.language.context import Context
+from evallint.language.messages import Message
+from evallint.language.registry import find_function
+from evallint.language.selectors import SelectorTree, read_selector, select
+from evallint.language.syntax import subtrees
+from evallint.language.values import EvaluationError
+from evallint.language.vocabulary import Vocabulary
+
+MISSPELT = "KEY.MISSPELT"
+
+
+class Step:
+    """One rule in a run."""
+
+    def __init__(self, rule: Rule, level: Level, unless: frozenset[str], bit: int) -> None:
+        self.rule = rule
+        self.level = level
+        self.unless = unless
+        self.bit = bit
+        """Marks a user's rule as having selected something; 0 for a built-in one."""
+
+    @cached_property
+    def assertion(self) -> Term:
+        assert self.rule.assertion is not None
+        return Term(*self.rule.assertion)
+
+    @cached_property
+    def is_piecewise(self) -> bool:
+        trees = subtrees(self.rule.assertion[1]) if self.rule.assertion else ()
+        return any(tree[0] == "call" and find_function(*tree[3]).piecewise for tree in trees)
+
+    @cached_property
+    def message(self) -> Message:
+        return Message(self.rule.message)
+
+    @cached_property
+    def help(self) -> Message:
+        return Message(self.rule.help)
+
+    @cached_property
+    def fix(self) -> Term | None:
+        return _compiled(self.rule.fix)
+
+
+class Gatherer:
+    """One kind of fact in a run."""
+
+    def __init__(self, kind: FactKind) -> None:
+        self.name = kind.name
+        self._kind = kind
+
+    @cached_property
+    def terms(self) -> tuple[Term, Term]:
+        return Term(*self._kind.key), Term(*self._kind.data)
+
+
+class Plan:
+    """What runs on a document to which some packs apply."""
+
+    def __init__(self, packs: list[Pack], steps: dict[str, Step]) -> None:
+        self.packs = packs
+        self.is_builtin_config = any(pack.is_builtin and pack.is_conditional for pack in packs)
+        ids = {rule.id for pack in packs for rule in pack.rules if rule.assertion}
+        self.steps = [step for rule_id, step in steps.items() if rule_id in ids]
+        self.required = [index for index, step in enumerate(self.steps) if step.rule.required]
+        self.selectors: SelectorTree[int] = SelectorTree()
+        for index, step in enumerate(self.steps):
+            for text in step.rule.when:
+                self.selectors.add(read_selector(text), index)
+        self.facts: SelectorTree[Gatherer] = SelectorTree()
+        for kind in (kind for pack in packs for kind in pack.facts):
+            gatherer = Gatherer(kind)
+            for text in kind.when:
+                self.facts.add(read_selector(text), gatherer)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return _vocabulary_of(self.packs)
+
+
+class Gate:
+    """Decides whether one pack applies to a document."""
+
+    def __init__(self, pack: Pack) -> None:
+        self.pack = pack
+        self.markers = [read_selector(text) for text in pack.markers]
+        self._applies = _compiled(pack.applies)
+
+    def admits(self, root: Node, context: Context) -> bool:
+        try:
+            return self._applies is not None and self._applies.test(root, context) is True
+        except EvaluationError:
+            return False
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return _vocabulary_of([self.pack])
+
+
+class Planner:
+    """The plans for the files that share a profile."""
+
+    def __init__(self, policy: Policy, profile: Profile) -> None:
+        self.steps = _ordered_steps(policy, policy.levels(profile))
+        self._always = [pack for pack in policy.packs if not pack.is_conditional]
+        self._gates = [Gate(pack) for pack in policy.packs if pack.is_conditional]
+        self._conditional = [(i, gate) for i, gate in enumerate(self._gates) if gate.pack.applies]
+        self._markers: SelectorTree[int] = SelectorTree()
+        self._outline = Vocabulary()
+        for index, gate in enumerate(self._gates):
+            for marker in gate.markers:
+                self._markers.add(marker, index)
+                self._outline.at(*marker.steps)
+        self._plans: dict[frozenset[int], Plan] = {}
+
+    def plan_for(self, root: Node, context: Context) -> Plan:
+        admitted = frozenset(self._admitted(root, context) if self._gates else ())
+        if admitted not in self._plans:
+            self._plans[admitted] = Plan(
+                self._always + [self._gates[i].pack for i in sorted(admitted)], self.steps
+            )
+        return self._plans[admitted]
+
+    def _admitted(self, root: Node, context: Context) -> set[int]:
+        admitted = set(self._markers.matches(root))
+        admitted.update(
+            i for i, gate in self._conditional if i not in admitted and gate.admits(root, context)
+        )
+        if self._outline.has_lookalike(root.value):
+            admitted.update(
+                i for i, gate in enumerate(self._gates) if i not in admitted and _nearly_marked(gate, root)
+            )
+        return admitted
+
+
+def _nearly_marked(gate: Gate, root: Node) -> bool:
+    for marker in gate.markers:
+        *above, name = marker.steps
+        owners = select(marker._replace(steps=tuple(above)), root)
+        if any(gate.vocabulary.at(*above).stands_for(owner.mapping, str(name)) for owner in owners):
+            return True
+    return False
+
+
+def _compiled(bound: Bound | None) -> Term | None:
+    return Term(*bound) if bound else None
+
+
+def _vocabulary_of(packs: list[Pack]) -> Vocabulary:
+    vocabulary = Vocabulary()
+    for pack in packs:
+        for marker in pack.markers:
+            vocabulary.at(*read_selector(marker).steps)
+        for rule in pack.rules:
+            for selector in map(read_selector, rule.when):
+                vocabulary.at(*selector.steps)
+                if selector.is_plain and rule.assertion:
+                    vocabulary.learn_expression(rule.assertion[1], selector.steps)
+    return vocabulary
+
+
+def _ordered_steps(policy: Policy, levels: dict[str, Level]) -> dict[str, Step]:
+    """A rule runs after those that can silence it."""
+    patterns = {pattern for rule in policy.rules.values() for pattern in rule.unless}
+    named = {p: [p] if p in policy.rules else named_rules(p, policy.ids) for p in patterns}
+    silencers = {
+        rule_id: sorted({other for pattern in rule.unless for other in named[pattern]} - {rule_id})
+        for rule_id, rule in policy.rules.items()
+    }
+    try:
+        order = list(TopologicalSorter(silencers).static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        culprit = next((rule_id for rule_id in cycle if rule_id in policy.own_ids), cycle[0])
+        message = f"these rules silence each other through `unless`: {' -> '.join(cycle)}"
+        raise EvallintError(message, policy.rules[culprit].location) from None
+    bits = {rule_id: 1 << index for index, rule_id in enumerate(policy.own_ids)}
+    return {
+        rule_id: Step(
+            policy.rules[rule_id], levels[rule_id], frozenset(silencers[rule_id]), bits.get(rule_id, 0)
+        )
+        for rule_id in order
+        if rule_id in levels
+    }

@@ -1,0 +1,100 @@
+"""One project in one run: its files' results, fresh or cached, and its facts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from evallint.documents.workspace import Overlay, Workspace
+from evallint.engine import discovery, git
+from evallint.engine.options import Options
+from evallint.engine.policy import Policy
+from evallint.engine.result_cache import ResultCache
+from evallint.engine.results import FileResult
+from evallint.engine.settings import Settings
+
+if TYPE_CHECKING:
+    from evallint.engine.checker import Checker
+    from evallint.engine.workers import Check
+    from evallint.language.facts import FactIndex
+
+
+class Project:
+    def __init__(self, root: str, git_top: str | None, settings: Settings, options: Options) -> None:
+        self.root = root
+        self.git_top = git_top
+        self.options = options
+        self.policy = Policy(settings, options)
+        self.workspace = Workspace(root, options.overlay)
+        self.base_commit = git.fork_point(git_top, options.changed_since) if options.changed_since else None
+        self.before = git.Revision(root, self.base_commit) if self.base_commit else options.before
+        self.results: dict[str, FileResult] = {}
+        fingerprint = f"{self.policy.fingerprint} {self.base_commit}"
+        self.cache = ResultCache(self.workspace, fingerprint, is_on=options.cache)
+        self._walks: dict[str, list[str]] = {}
+
+    @cached_property
+    def checker(self) -> Checker:
+        """Made on demand: a run that the cache answers needs no parser and no rule."""
+        return make_checker(self.policy, self.workspace, self.before)
+
+    def walk(self, folder: str) -> list[str]:
+        if folder not in self._walks:
+            self._walks[folder] = discovery.walk(folder, self.root, self.policy.excluded)
+        return self._walks[folder]
+
+    def check(self, paths: Iterable[str], *, is_whole: bool = True, is_named: bool = False) -> None:
+        """Add to `results`."""
+        tasks = []
+        for path in paths:
+            if path in self.results and (self.results[path].is_whole or not is_whole):
+                continue
+            if result := self.cache.get(path, is_whole=is_whole):
+                self.results[path] = result
+            else:
+                tasks.append((path, is_whole, is_named))
+        if not tasks:
+            return
+        from evallint.engine.workers import check_all
+
+        options = self.options._replace(progress=None)
+        make = partial(_worker_check, self.root, self.policy.settings, options, self.before)
+        fresh = check_all(tasks, _check_with(self.checker), make, options.jobs)
+        for done, ((path, _, _), result) in enumerate(zip(tasks, fresh, strict=True), 1):
+            self.results[path] = result
+            self.cache.put(path, result)
+            if self.options.progress:
+                self.options.progress(done, len(tasks))
+
+    @cached_property
+    def index(self) -> FactIndex:
+        """The facts of every file in the project, whether or not it was asked for."""
+        from evallint.language.facts import Fact, FactIndex
+
+        peers = self.walk(self.root)
+        if outsiders := self.results.keys() - set(peers):
+            # A file that was named through a link must not meet itself as a peer.
+            aliases = {os.path.realpath(path) for path in outsiders} - outsiders
+            peers = [path for path in peers if path not in aliases]
+        self.check(peers, is_whole=False)
+        index, load = FactIndex(), self.checker.load_document
+        for path in sorted(self.results):
+            for name, key, data, document, steps in self.results[path].facts:
+                index.add(name, key, Fact(data, (path, document, tuple(steps)), load))
+        return index
+
+
+def make_checker(policy: Policy, workspace: Workspace, before: Overlay | None = None) -> Checker:
+    from evallint.engine.checker import Checker
+
+    return Checker(policy, workspace, None if before is None else Workspace(workspace.root, before))
+
+
+def _check_with(checker: Checker) -> Check:
+    return lambda task: checker.check(task[0], is_whole=task[1], is_named=task[2])
+
+
+def _worker_check(root: str, settings: Settings, options: Options, before: Overlay | None) -> Check:
+    return _check_with(make_checker(Policy(settings, options), Workspace(root, options.overlay), before))

@@ -1,0 +1,31 @@
+"""What checking one file gives, in a form that JSON and a worker's pipe both carry."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class FileResult(NamedTuple):
+    digest: str
+    """Of the bytes that were checked."""
+    is_whole: bool
+    """False when only the facts were gathered."""
+    configs: int = 0
+    checks: int = 0
+    matched: str = "0"
+    """In hexadecimal, a bit for each of the user's rules that selected something."""
+    findings: Sequence[Any] = ()
+    facts: Sequence[Any] = ()
+    deferred: Sequence[Any] = ()
+    """Per document: its index, where rules fired, and the checks that wait for the project's facts."""
+    suppressions: Sequence[Any] = ()
+    depends_on: Mapping[str, str] = {}
+    """The other files that were read, with their digests."""
+
+    def compact(self) -> list[Any]:
+        """Most files are clean, and a warm run reads back every one of them."""
+        fields = list(self)
+        while len(fields) > 2 and not fields[-1]:
+            fields.pop()
+        return fields

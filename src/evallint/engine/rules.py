@@ -1,0 +1,77 @@
+"""Rules and packs as data, which can be stored as JSON and sent to a worker."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from evallint.findings import Level, Location
+from evallint.language.messages import Template
+
+UNREAD = ("YAML.SYNTAX", "YAML.LIMIT", "YAML.UNREADABLE")
+"""These say that no other rule could run on a file."""
+
+Bound = list[Any]
+"""An expression's text and its checked tree."""
+Example = str | dict[str, str]
+"""One file's text, or several files by name."""
+
+
+class Rule(NamedTuple):
+    id: str
+    level: Level
+    location: Location
+    when: list[str]
+    assertion: Bound | None
+    """None for the rules that the engine raises itself."""
+    message: Template
+    help: Template
+    required: bool
+    unless: list[str]
+    fix: Bound | None
+    fix_is_safe: bool
+    summary: str
+    why: str
+    see: str
+    passing: list[Example]
+    failing: list[Example]
+
+
+class FactKind(NamedTuple):
+    name: str
+    when: list[str]
+    key: Bound
+    data: Bound
+
+
+class Pack(NamedTuple):
+    path: str
+    digest: str
+    is_builtin: bool
+    title: str
+    markers: list[str]
+    applies: Bound | None
+    facts: list[FactKind]
+    rules: list[Rule]
+    schemas: list[str]
+    """The schema files that its rules name."""
+
+    @property
+    def is_conditional(self) -> bool:
+        return bool(self.markers or self.applies)
+
+
+def revive_pack(stored: Any) -> Pack:
+    pack = Pack(*stored)
+    rules = [Rule(name, level, Location(*place), *rest) for name, level, place, *rest in stored[7]]
+    return pack._replace(facts=[FactKind(*kind) for kind in pack.facts], rules=rules)
+
+
+def names_rule(pattern: str, rule_id: str) -> bool:
+    """A pattern is an id or a prefix of one, with or without a closing `*`, in any letter case."""
+    return rule_id.upper().startswith(pattern.rstrip("*").upper())
+
+
+def named_rules(pattern: str, known: list[str]) -> list[str]:
+    """A whole id means that rule alone, although `CARD.WEIGHTS` also begins `CARD.WEIGHTS_SOURCE`."""
+    exact = [rule_id for rule_id in known if rule_id.upper() == pattern.upper()]
+    return exact or [rule_id for rule_id in known if names_rule(pattern, rule_id)]

@@ -1,0 +1,82 @@
+"""Failures and reading problems to findings: the message, the help, the place and the fix."""
+
+from __future__ import annotations
+
+from evallint.documents.edits import replace_value
+from evallint.documents.nodes import Document, Node, format_path
+from evallint.documents.problems import Problem
+from evallint.documents.source import Source
+from evallint.engine.fingerprints import Fingerprints
+from evallint.engine.plan import Step
+from evallint.findings import SEVERITY, Edit, Finding, Related
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.values import EvaluationError
+from evallint.store import digest_of
+
+
+def failure_finding(
+    step: Step,
+    subject: Node,
+    failure: Failure,
+    context: Context,
+    fingerprints: Fingerprints,
+    *,
+    is_placed: bool,
+) -> Finding:
+    """`is_placed` says that a function gave the failure, so its help is whole and not a mere suggestion."""
+    rule, node, reason = step.rule, failure.node, failure.reason
+    message, label = step.message.render(subject, context, reason) or reason, failure.label
+    if reason not in message:
+        message, label = (f"{message}: {reason}", label) if failure.is_error else (message, label or reason)
+    advice = failure.help
+    # A suggestion says all that a built-in rule's help would, but a user's help may say anything.
+    if not advice or (step.bit and not is_placed):
+        own = step.help.render(subject, context, reason)
+        advice = f"{own} ({advice})" if own and advice else own or advice
+    return Finding(
+        rule=rule.id,
+        level=min(step.level, failure.level or "error", key=SEVERITY.__getitem__),
+        message=message,
+        location=node.locate(on_key=failure.on_key),
+        path=format_path(node.path),
+        label=label,
+        help=advice,
+        related=tuple(
+            Related(note, at.locate() if isinstance(at, Node) else at) for note, at in failure.related
+        ),
+        edits=_declared_fix(step, subject, node, context) or failure.edits,
+        fingerprint=fingerprints.of(rule.id, node, reason),
+        document=node.home.index,
+    )
+
+
+def problem_finding(step: Step, source: Source, problem: Problem, fingerprints: Fingerprints) -> Finding:
+    location = source.locate(problem.start, problem.end)
+    fingerprint = digest_of(problem.rule, problem.message, location.excerpt.strip())
+    if problem.path and problem.document < len(source.data):
+        node = Document(source, problem.document, source.data[problem.document]).at(problem.path)
+        fingerprint = fingerprints.of(problem.rule, node, problem.message)
+    return Finding(
+        rule=problem.rule,
+        level=step.level,
+        message=problem.message,
+        location=location,
+        path=format_path(problem.path),
+        help=problem.help or step.help.fixed_text,
+        related=tuple(Related(note, source.locate(start, end)) for note, start, end in problem.related),
+        edits=problem.edits,
+        fingerprint=fingerprint,
+        document=problem.document,
+    )
+
+
+def _declared_fix(step: Step, subject: Node, at_fault: Node, context: Context) -> tuple[Edit, ...]:
+    if step.fix is None:
+        return ()
+    try:
+        value = step.fix.evaluate(subject, context)
+    except EvaluationError:
+        return ()
+    is_scalar = value is None or isinstance(value, str | int | float)
+    return replace_value(at_fault, value, safe=step.rule.fix_is_safe) if is_scalar else ()

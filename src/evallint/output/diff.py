@@ -1,0 +1,33 @@
+"""What `--fix` would change, as a unified diff."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+
+from evallint.documents.text import decode
+from evallint.engine.fixes import MendedFile
+from evallint.engine.naming import namer
+from evallint.output.escaping import line_start, visible
+from evallint.output.styled import Piece, painted
+
+_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+def render_diff(files: Iterable[MendedFile], *, colour: bool) -> str:
+    name = namer(os.curdir)
+    return painted(
+        (piece for file in files for piece in _pieces(file, visible(name(file.path)))), colour=colour
+    )
+
+
+def _pieces(file: MendedFile, name: str) -> Iterator[Piece]:
+    old, new = (_LINE.findall(decode(raw)) for raw in (file.old, file.new))
+    for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
+        text = line.rstrip("\r\n")
+        # Tabs and line ends stay as they are, so that the patch applies.
+        yield "\t".join(map(line_start, text.split("\t"))), _STYLES.get(line[0], "")
+        yield line[len(text) :] if line.endswith("\n") else "\n\\ No newline at end of file\n", ""

@@ -1,0 +1,33 @@
+"""The JSON report, whose fields are a contract."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from evallint.engine.report import Report
+from evallint.findings import Finding, Location
+from evallint.output.escaping import json_text
+
+
+def render(report: Report, *, colour: bool = False) -> str:
+    counts = {"errors": report.errors, "warnings": report.warnings, "infos": report.infos}
+    findings = [finding_record(finding) for finding in report.findings]
+    return json_text({"version": 1, "findings": findings, "summary": report.summary._asdict() | counts})
+
+
+def finding_record(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "level": finding.level,
+        "message": finding.message,
+        "label": finding.label,
+        "help": finding.help,
+        **place_record(finding.location),
+        "path": finding.path,
+        "related": [{"message": note, **place_record(location)} for note, location in finding.related],
+        "fixable": finding.fixable,
+    }
+
+
+def place_record(location: Location) -> dict[str, Any]:
+    return dict(zip(Location._fields[:5], location, strict=False))
