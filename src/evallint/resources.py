@@ -1,6 +1,8 @@
-"""Where the built-in rule packs and schemas are."""
+"""Where the built-in rule packs, schemas and extensions are."""
 
 import os
+from importlib import import_module
+from types import ModuleType
 
 PACKAGE = os.path.dirname(os.path.abspath(__file__))
 
@@ -10,3 +12,14 @@ _HOME = _IN_WHEEL if os.path.isdir(_IN_WHEEL) else os.path.dirname(os.path.dirna
 
 RULES = os.path.join(_HOME, "rules")
 SCHEMAS = os.path.join(_HOME, "schemas")
+_DOMAINS = ("metrology", "comparability", "claims", "lm_eval")
+
+
+def import_extensions(ending: str) -> list[ModuleType]:
+    """The domains' modules whose names end so. That makes a new function or card source one new file."""
+    return [
+        import_module(f"evallint.{domain}.{name.removesuffix('.py')}")
+        for domain in _DOMAINS
+        for name in sorted(os.listdir(os.path.join(PACKAGE, domain)))
+        if name.endswith(f"{ending}.py")
+    ]

@@ -26,7 +26,7 @@ def say(line: str) -> None:
 
 
 def deliver(render: Callable[[bool], str], output: str | None) -> None:
-    """Write a report to a file if one is named, else to standard output. `render` is told whether to colour."""
+    """Write to a file if one is named, else to standard output. `render` is told whether to colour."""
     if output in (None, "-"):
         sys.stdout.write(render(wants_colour(sys.stdout)))
     else:

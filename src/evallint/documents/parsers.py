@@ -29,16 +29,36 @@ _CERTAIN_FAULTS = (
     "found character that cannot start any token",
 )
 _PLAIN_WORDS = (
-    ("mapping values are not allowed", "a `key: value` cannot start here", "quote a value that holds ': ', or line this key up with its siblings"),
+    (
+        "mapping values are not allowed",
+        "a `key: value` cannot start here",
+        "quote a value that holds ': ', or line this key up with its siblings",
+    ),
     ("character '\\t'", "a tab is used as indentation", "indent with spaces"),
     ("cannot start any token", "a value cannot start with this character", "put the value in quotes"),
-    ("expected <block end>", "this does not line up with the lines above it", "check the indentation, and the quotes on this line"),
+    (
+        "expected <block end>",
+        "this does not line up with the lines above it",
+        "check the indentation, and the quotes on this line",
+    ),
     ("found unexpected end of stream", "the file ends inside a quoted value", "close the quote"),
-    ("but got '<stream end>'", "the file ends before a bracket is closed", "close the bracket; the file may be cut short"),
+    (
+        "but got '<stream end>'",
+        "the file ends before a bracket is closed",
+        "close the bracket; the file may be cut short",
+    ),
     ("but found '<stream end>'", "the file ends where a value should be", "the file may be cut short"),
-    ("could not find expected ':'", "a key before this point has no colon", "write `key: value`, with a space after the colon"),
-    ("unknown escape", "a backslash in double quotes starts an unknown escape", "use single quotes, or double the backslash"),
-)  # fmt: skip
+    (
+        "could not find expected ':'",
+        "a key before this point has no colon",
+        "write `key: value`, with a space after the colon",
+    ),
+    (
+        "unknown escape",
+        "a backslash in double quotes starts an unknown escape",
+        "use single quotes, or double the backslash",
+    ),
+)
 
 
 def parse(text: str, *, marked: bool, as_pyyaml: bool) -> Builder:

@@ -1,4 +1,7 @@
-"""Names for faults that outlast moved lines and reordered items. Baselines store them, so they must not change."""
+"""Names for faults that outlast moved lines and reordered items.
+
+Baselines store them, so they must not change.
+"""
 
 from __future__ import annotations
 

@@ -137,7 +137,8 @@ def _defect(node: Node, error: Exception) -> Failure:
     from traceback import extract_tb
 
     frame = extract_tb(error.__traceback__)[-1]
-    advice = f"this is a defect in evallint, at {os.path.basename(frame.filename)}:{frame.lineno}; please report it"
+    place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
+    advice = f"this is a defect in evallint, at {place}; please report it"
     return Failure(
         node, f"{COULD_NOT_RUN}: {type(error).__name__}: {str(error)[:200]}", help=advice, is_error=True
     )

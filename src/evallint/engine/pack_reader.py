@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import pkgutil
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -22,7 +21,6 @@ from evallint.language.selectors import check_selector, read_selector
 from evallint.language.syntax import ExpressionError, subtrees
 
 T = TypeVar("T")
-_DOMAINS = ("metrology", "comparability", "claims", "lm_eval")
 
 
 def read_pack(path: str, raw: bytes | OSError, digest: str, *, is_builtin: bool) -> Pack:
@@ -54,10 +52,7 @@ def _register_functions() -> None:
     """A domain adds functions by holding a module whose name ends in `_rules`."""
     for name in ("functions", "facts", "schema_errors"):
         import_module(f"evallint.language.{name}")
-    for domain in _DOMAINS:
-        for module in pkgutil.iter_modules([os.path.join(resources.PACKAGE, domain)]):
-            if module.name.endswith("_rules"):
-                import_module(f"evallint.{domain}.{module.name}")
+    resources.import_extensions("_rules")
 
 
 def _refuse_repeated_ids(entries: list[Node]) -> None:

@@ -33,6 +33,8 @@ class Project:
         self.results: dict[str, FileResult] = {}
         fingerprint = f"{self.policy.fingerprint} {self.base_commit}"
         self.cache = ResultCache(self.workspace, fingerprint, is_on=options.cache)
+        self.blamed_first: set[str] = set()
+        """Files whose facts come last, so that a clash with a peer that is not reported is found in them."""
         self._walks: dict[str, list[str]] = {}
 
     @cached_property
@@ -80,7 +82,7 @@ class Project:
             peers = [path for path in peers if path not in aliases]
         self.check(peers, is_whole=False)
         index, load = FactIndex(), self.checker.load_document
-        for path in sorted(self.results):
+        for path in sorted(self.results, key=lambda path: (path in self.blamed_first, path)):
             for name, key, data, document, steps in self.results[path].facts:
                 index.add(name, key, Fact(data, (path, document, tuple(steps)), load))
         return index

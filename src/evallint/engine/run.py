@@ -44,6 +44,8 @@ def check_project(project: Project, paths: list[str]) -> Report:
     change = _change(project, paths)
     files, excluded = (change.files, len(change.excluded)) if change else _check_operands(project, paths)
     is_walk = change is None and any(map(os.path.isdir, paths))
+    if change is None and not baseline_path(project):
+        project.blamed_first = set(files)
     results = [project.results[path] for path in files]
     findings = _once_each(_gathered(project, files, change))
     project.cache.save()

@@ -44,7 +44,10 @@ class Context:
         self._index = index
 
     def facts(self, name: str, key: Any) -> list[Fact]:
-        """The project's facts of one kind under one key, in order of file and place."""
+        """The project's facts of one kind under one key, in order of file and place.
+
+        Files that the run does not report come first, so that blaming all but the first misses nothing.
+        """
         if self._index is None:
             raise NeedsProject
         return self._index.find(name, key, self.workspace.trace)

@@ -1,0 +1,102 @@
+"""The smallest difference between two values of one card field, in words."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from os.path import commonprefix
+from typing import Any, Literal, NamedTuple
+
+from evallint.comparability.card import Incidental, Unrecorded, Verbatim
+from evallint.comparability.meaning import Lexicon
+from evallint.language.values import show
+from evallint.spelling import listing
+
+_SHORT_TEXT = 60
+_CONTEXT = 20
+
+
+class Remark(NamedTuple):
+    kind: Literal["differs", "unknown", "note"]
+    topic: str
+    """The field or entry concerned, by which many pairs' remarks are summarised."""
+    text: str
+
+
+def remarks(topic: str, a: Any, b: Any, lexicon: Lexicon) -> Iterator[Remark]:
+    """None is a value that one side's mapping does not have."""
+    if isinstance(a, Unrecorded) or isinstance(b, Unrecorded):
+        yield Remark("unknown", topic, _not_recorded(topic, a, b))
+    elif isinstance(a, Incidental) or isinstance(b, Incidental):
+        a, b = (side.value if isinstance(side, Incidental) else side for side in (a, b))
+        if lexicon.meaning(a) != lexicon.meaning(b):
+            yield Remark("note", topic, f"{topic} is {_against(a, b)}")
+    elif isinstance(a, Mapping) and isinstance(b, Mapping):
+        ours, theirs = lexicon.entries(a), lexicon.entries(b)
+        for name in sorted(ours.keys() | theirs.keys()):
+            (key, mine), (other_key, yours) = ours.get(name, ("", None)), theirs.get(name, ("", None))
+            yield from remarks(f"{topic}.{key or other_key}", mine, yours, lexicon)
+    elif a is None or b is None or lexicon.meaning(a) != lexicon.meaning(b):
+        is_set = (isinstance(a, list) or isinstance(b, list)) and a is not None and b is not None
+        yield Remark(
+            "differs",
+            topic,
+            _set_difference(topic, a, b, lexicon) if is_set else f"{topic} is {_against(a, b)}",
+        )
+
+
+def unwrapped(value: Any) -> Any:
+    """A field's value as plain data."""
+    if isinstance(value, Verbatim | Incidental):
+        return unwrapped(value.value)
+    if isinstance(value, Mapping):
+        return {key: unwrapped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(unwrapped, value))
+    is_not_json = isinstance(value, float) and value - value != 0
+    return None if isinstance(value, Unrecorded) else str(value) if is_not_json else value
+
+
+def _not_recorded(topic: str, a: Any, b: Any) -> str:
+    silent = [side for side in (a, b) if isinstance(side, Unrecorded)]
+    why = "".join(f" ({reason})" for reason in dict.fromkeys(side.reason for side in silent) if reason)
+    if len(silent) == 2:
+        return f"neither states {topic}{why}"
+    if isinstance(a, Unrecorded):
+        return f"the first does not state {topic}{why}; the second has {_shown(b)}"
+    return f"the second does not state {topic}{why}; the first has {_shown(a)}"
+
+
+def _set_difference(topic: str, a: Any, b: Any, lexicon: Lexicon) -> str:
+    ours, theirs = (
+        {lexicon.meaning(item): item for item in (s if isinstance(s, list) else [s])} for s in (a, b)
+    )
+    parts = [
+        f"only the {side} has {listing(extra, most=5)}"
+        for side, own, other in (("first", ours, theirs), ("second", theirs, ours))
+        if (extra := [_shown(item) for meaning, item in own.items() if meaning not in other])
+    ]
+    return f"in {topic}, {', and '.join(parts)}"
+
+
+def _against(a: Any, b: Any) -> str:
+    a, b = unwrapped(a), unwrapped(b)
+    if a is not None and b is not None and _shown(a) == _shown(b):
+        a, b = (
+            side if isinstance(side, str) else json.dumps(side, sort_keys=True, default=str)
+            for side in (a, b)
+        )
+    if isinstance(a, str) and isinstance(b, str) and max(len(a), len(b)) > _SHORT_TEXT:
+        start = len(commonprefix([a, b]))
+        tail = len(commonprefix([a[start:][::-1], b[start:][::-1]]))
+        a, b = (_around(side, start, len(side) - tail) for side in (a, b))
+    return f"{_shown(a)} against {_shown(b)}"
+
+
+def _around(text: str, start: int, end: int) -> str:
+    first, last = max(0, start - _CONTEXT), end + _CONTEXT
+    return "…" * (first > 0) + text[first:last] + "…" * (last < len(text))
+
+
+def _shown(value: Any) -> str:
+    return "nothing" if value is None else show(unwrapped(value))

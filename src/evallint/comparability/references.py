@@ -1,0 +1,82 @@
+"""References to written cards: `id`, `id@version`, `file#id`."""
+
+from __future__ import annotations
+
+from evallint.comparability.written_cards import as_name, card_id, card_nodes_in
+from evallint.documents.nodes import Node
+from evallint.documents.source import Source
+from evallint.documents.workspace import OutsideProject
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.spelling import counted, did_you_mean, listing
+
+_MOST_SHOWN = 3
+
+
+def find_card(context: Context, reference: Node) -> Node | Failure:
+    """The card that a reference names. The failure is CARD.REFERENCE's to report, and no other rule's."""
+    text = as_name(reference)
+    if not text:
+        return Failure(reference, "a reference to a card is its id, or file#id", "expected text")
+    file, mark, name = text.rpartition("#")
+    if not mark or not file:
+        return _in_file_or_project(context, reference, name)
+    path = referenced_file(context, reference, file)
+    if isinstance(path, Failure):
+        return path
+    source = context.workspace.source(path)
+    if not source.is_readable:
+        return Failure(reference, f"{file} cannot be used: {source.problems[0].message}")
+    cards = context.workspace.once(("cards by id", path), lambda: _by_id(source))
+    return _only(reference, _named(cards, name), name, file, list(cards))
+
+
+def referenced_file(context: Context, reference: Node, file: str) -> str | Failure:
+    try:
+        path = context.workspace.resolve(file, reference.home.source.path)
+    except OutsideProject:
+        return Failure(
+            reference, f"{file} is outside the project, so it is not read", help="copy the card in"
+        )
+    if not context.workspace.is_file(path):
+        return Failure(reference, f"there is no file {file}", help="the name is relative to this file")
+    return path
+
+
+def _in_file_or_project(context: Context, reference: Node, name: str) -> Node | Failure:
+    document = reference.document
+    own = context.once("cards by id", lambda: _by_id(document.source))
+    found = _named(own, name)
+    if found:
+        nearest = [card for card in found if card.document.index == document.index]
+        return _only(reference, nearest or found, name, "this file", [])
+    bare, _, version = name.rpartition("@")
+    facts = context.facts("cards", name) or [f for f in context.facts("cards", bare) if f.data == version]
+    # Read in full, so that the finding depends on the card's file.
+    for fact in facts[:_MOST_SHOWN]:
+        context.workspace.is_file(fact.file)
+    return _only(reference, [fact.node for fact in facts], name, "the project", list(own))
+
+
+def _by_id(source: Source) -> dict[str, list[Node]]:
+    cards: dict[str, list[Node]] = {}
+    for card in card_nodes_in(source):
+        cards.setdefault(card_id(card), []).append(card)
+    cards.pop("", None)
+    return cards
+
+
+def _named(cards: dict[str, list[Node]], name: str) -> list[Node]:
+    bare, _, version = name.rpartition("@")
+    return cards.get(name) or [card for card in cards.get(bare, ()) if as_name(card["version"]) == version]
+
+
+def _only(reference: Node, found: list[Node], name: str, where: str, known: list[str]) -> Node | Failure:
+    if len(found) == 1:
+        return found[0].document.at(found[0].path)
+    if found:
+        related = tuple(("one is here", card["id"]) for card in found[:_MOST_SHOWN])
+        reason = f"'{name}' is ambiguous: {where} has {counted(len(found), 'card')} with that id"
+        return Failure(reference, reason, help="name one as file#id, or as id@version", related=related)
+    advice = did_you_mean(name, known[:2000]) or (f"the ids there include {listing(known)}" if known else "")
+    return Failure(reference, f"{where} has no card '{name}'", "no such card", advice)
