@@ -1,20 +1,402 @@
 title: Cards and comparability
 markers: [$.metric_card, $.metric_cards]
 applies: names_cards(value)
+unless: [KEY.MISSPELT]
 facts:
   cards:
     when: &cards [$.metric_card, "$.metric_cards[*]"]
     key: name_in(value, 'id')
     data: name_in(value, 'version')
+  card_labels:
+    when: &labels [$.metric_card.label, "$.metric_cards[*].label"]
+    key: meaning(value)
+    data: card_signature(parent)
 rules:
+  - id: COMPARE.NOT_COMPARABLE
+    when: "$.comparisons[*]"
+    assert: has_no_pair(value, 'not_directly_comparable')
+    level: error
+    unless: [CARD.REFERENCE]
+    help: measure both under one card, or declare the axis of the contrast with `varies`
+    summary: The cards of a declared comparison agree on all nine fields.
+    why: >-
+      Two numbers with one name can count different events, in different units, over different
+      populations. Their difference then means nothing.
+    see: the slides, 20
+    examples:
+      fail:
+        - |
+          metric_cards:
+            - &web
+              id: web
+              event: mention
+              unit: entity-response
+              denominator: complete responses
+              query_frame: 40 support questions
+              surfaces: [web]
+              blocks: [week-1]
+              missing_states: {missing: exclude}
+              aggregation: equal_query
+              uncertainty: t
+            - {<<: *web, id: mobile, surfaces: [mobile]}
+          comparisons:
+            - {id: by-surface, cards: [web, mobile]}
+      pass:
+        - |
+          metric_cards:
+            - &web
+              id: web
+              event: mention
+              unit: entity-response
+              denominator: complete responses
+              query_frame: 40 support questions
+              surfaces: [web]
+              blocks: [week-1]
+              missing_states: {missing: exclude}
+              aggregation: equal_query
+              uncertainty: t
+            - {<<: *web, id: mobile, surfaces: [mobile]}
+          comparisons:
+            - {id: by-surface, cards: [web, mobile], varies: surface}
+
+  - id: COMPARE.UNDETERMINED
+    when: "$.comparisons[*]"
+    assert: has_no_pair(value, 'undetermined')
+    level: error
+    unless: [CARD.REFERENCE]
+    help: state the field in both cards
+    summary: The cards of a declared comparison state all nine fields.
+    why: A field that one card leaves out may differ. Absence is never agreement.
+    see: the slides, 20
+    examples:
+      fail:
+        - |
+          metric_cards:
+            - {id: ours, event: mention}
+            - {id: theirs, event: mention}
+          comparisons:
+            - {id: headline, cards: [ours, theirs]}
+      pass:
+        - |
+          metric_cards:
+            - &web
+              id: web
+              event: mention
+              unit: entity-response
+              denominator: complete responses
+              query_frame: 40 support questions
+              surfaces: [web]
+              blocks: [week-1]
+              missing_states: {missing: exclude}
+              aggregation: equal_query
+              uncertainty: t
+            - {<<: *web, id: mobile, surfaces: [mobile]}
+          comparisons:
+            - {id: by-surface, cards: [web, mobile], varies: surface}
+
+  - id: COMPARE.SAME_LABEL
+    when: *labels
+    assert: agrees_with_namesakes(value)
+    level: warning
+    help: give each metric a label of its own
+    summary: Cards that share a label differ at most in surface and time.
+    why: Readers compare whatever carries the same name, wherever in the project it stands.
+    see: the slides, 20
+    examples:
+      fail:
+        - |
+          metric_cards:
+            - {id: ours, label: visibility rate, event: mention}
+            - {id: theirs, label: Visibility rate, event: citation}
+      pass:
+        - |
+          metric_cards:
+            - {id: ours, label: mention rate, event: mention}
+            - {id: theirs, label: citation rate, event: citation}
+
   - id: CARD.REFERENCE
-    when: "$.claims[*].card"
-    assert: card_exists(value)
+    when: ["$.claims[*].card", "$.comparisons[*].cards", $.metric_card, "$.metric_cards[*]"]
+    assert: >-
+      key == 'card' ? card_exists(value) : key == 'cards' ? cards_exist(value) : is_only_definition(value)
     level: error
     help: a bare id means a card in this file, then anywhere in the project; file#id names one exactly
     summary: A reference names exactly one card.
     why: A claim or a comparison can be checked only against the definition that it means.
     see: the slides, 2
     examples:
-      fail: ["claims: [{id: headline, card: mention-rate, estimate: 0.48}]\n"]
-      pass: ["metric_card: {id: mention-rate}\nclaims: [{id: headline, card: mention-rate, estimate: 0.48}]\n"]
+      fail:
+        - |
+          claims: [{id: headline, card: rate}]
+        - |
+          metric_cards: [{id: rate, version: 1}, {id: rate, version: 1}]
+      pass:
+        - |
+          metric_card: {id: rate}
+          claims: [{id: headline, card: rate}]
+
+  - id: CARD.COMPLETE
+    when: *cards
+    assert: card_is_complete(value)
+    level: error
+    help: "`evallint init card` writes a card with every field explained"
+    summary: A card states all fourteen fields. One that no alignment hangs on is a warning.
+    why: A display name is not a definition. What a card leaves out, each reader fills in differently.
+    see: the slides, 3
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            event: mention
+            aggregation: equal_query
+      pass:
+        - |
+          metric_card:
+            id: mention-rate
+            version: 1
+            label: visibility rate
+            event: mention
+            numerator: responses that name the entity
+            denominator: complete responses
+            unit: entity-response
+            query_frame: 40 support questions
+            weights: equal
+            surfaces: [web, mobile]
+            blocks: [week-1, week-2]
+            repeats: 3
+            retry: none
+            missing_states: {missing: exclude}
+            aggregation: equal_query
+            uncertainty: {method: t, cluster: query_id, level: 0.95}
+            ceiling: fixture
+
+  - id: CARD.FROZEN
+    when: [$.metric_card.frozen, "$.metric_cards[*].frozen"]
+    assert: seal_is_intact(value)
+    level: error
+    help: undo the change, or raise `version` and run `evallint freeze` again
+    summary: A frozen card changes only with its version.
+    why: Redefining a metric after seeing its results makes any result reachable.
+    see: the slides, 3
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            version: 1
+            denominator: all responses
+            frozen:
+              format: 1
+              date: "2027-01-04"
+              version: "1"
+              hash: "sha256:823dddaa5f1d82a7955d27098e0da7436bb7b69e9d89cd2c9f341f3f733af28c"
+              fields: {id: "c86a4166", denominator: "ded25dd7"}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            version: 1
+            denominator: complete responses
+            frozen:
+              format: 1
+              date: "2027-01-04"
+              version: "1"
+              hash: "sha256:823dddaa5f1d82a7955d27098e0da7436bb7b69e9d89cd2c9f341f3f733af28c"
+              fields: {id: "c86a4166", denominator: "ded25dd7"}
+
+  - id: CARD.EVENT_UNIT
+    when: *cards
+    assert: unit_fits_event(value)
+    level: warning
+    help: correct the unit, or the event
+    summary: A known event is not counted in another event's unit.
+    why: >-
+      A mention, a citation and a referral are different things, and the wrong unit passes one off as
+      another.
+    see: the slides, 4
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            event: citation
+            unit: entity-response
+      pass:
+        - |
+          metric_card:
+            id: rate
+            event: citation
+            unit: source-response
+
+  - id: CARD.EVENT_NEEDS
+    when: *cards
+    assert: event_is_equipped(value)
+    level: warning
+    help: add it to the card
+    summary: >-
+      Absorption has a claim set, referral an exposure rule, and a composite weights and a decision.
+    why: Without them the event cannot be told from a simpler one that is easier to count.
+    see: the slides, 4
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            event: absorption
+      pass:
+        - |
+          metric_card:
+            id: rate
+            event: absorption
+            claim_set: 12 claims found only in the source
+
+  - id: CARD.WEIGHTS
+    when: *cards
+    assert: weights_are_sound(value)
+    level: error
+    help: "write one weight for each stratum, as in `weights: {{learn: 0.7, buy: 0.3}}`"
+    summary: Weights name the strata, are not negative, and sum to 1.
+    why: Other weights give a figure that is not a mean of the strata.
+    see: the slides, 7
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            weights: {learn: 0.7, buy: 0.4}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            weights: {learn: 0.7, buy: 0.3}
+        - |
+          metric_card:
+            id: rate
+            weights: {a: 0.333, b: 0.333, c: 0.333}
+
+  - id: CARD.WEIGHTS_SOURCE
+    when: *cards
+    assert: weights_have_source(value)
+    level: warning
+    unless: [CARD.WEIGHTS]
+    help: "add `weights_source`: a sampling design, usage data, or your own priorities"
+    summary: Unequal weights say where they come from.
+    why: Weights that are chosen after the results can produce the contrast that their author wants.
+    see: the slides, 7
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            weights: {learn: 0.7, buy: 0.3}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            weights: {learn: 0.7, buy: 0.3}
+            weights_source: query log, last quarter
+
+  - id: CARD.COMPOUND_NAME
+    when: *cards
+    assert: zero_scoring_is_named(value)
+    level: error
+    help: name the compound event, and give the plain one as `column`
+    summary: A card that scores a missing response as zero has a compound event's name.
+    why: That rate measures responding and the event together, and falls whenever collection fails.
+    see: the slides, 17
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            event: mention
+            missing_states: {missing: score_zero}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            event: response-and-mention
+            column: mention
+            missing_states: {missing: score_zero}
+
+  - id: CARD.CLUSTER
+    when: *cards
+    assert: resamples_clusters(value)
+    level: error
+    help: "use `method: cluster_bootstrap` with the query column as `cluster`"
+    summary: The primary interval of an equal-query mean resamples queries, not their repeats.
+    why: Repeats of a query are not new queries, and treating them so makes the interval too narrow.
+    see: the slides, 12
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            repeats: 3
+            aggregation: equal_query
+            uncertainty: {method: row_bootstrap}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            repeats: 3
+            aggregation: equal_query
+            uncertainty: {method: cluster_bootstrap, cluster: query_id}
+
+  - id: CARD.WILSON
+    when: *cards
+    assert: wilson_is_apt(value)
+    level: error
+    help: use cluster_bootstrap or t
+    summary: >-
+      A Wilson interval is for a plain proportion. On repeated rows it is a warning unless marked
+      descriptive.
+    why: Its formula assumes independent yes-or-no trials of equal weight.
+    see: the slides, 13
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            aggregation: equal_query
+            uncertainty: {method: wilson}
+        - |
+          metric_card:
+            id: rate
+            repeats: 3
+            aggregation: complete_row
+            uncertainty: {method: wilson}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            repeats: 3
+            aggregation: complete_row
+            uncertainty: {method: wilson, role: descriptive}
+
+  - id: CARD.BOOTSTRAP
+    when: *cards
+    assert: bootstrap_is_repeatable(value)
+    level: error
+    help: add them under `uncertainty`
+    summary: >-
+      A bootstrap states its cluster, seed and replicates. No generator or endpoint rule is a warning.
+    why: A resampled interval can be checked only when its whole procedure is known.
+    see: the slides, 14
+    examples:
+      fail:
+        - |
+          metric_card:
+            id: rate
+            uncertainty: {method: cluster_bootstrap, cluster: query_id}
+      pass:
+        - |
+          metric_card:
+            id: rate
+            uncertainty:
+              method: cluster_bootstrap
+              cluster: query_id
+              seed: 7
+              replicates: 10000
+              generator: numpy
+              endpoints: linear

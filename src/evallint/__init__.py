@@ -6,15 +6,31 @@ from typing import TYPE_CHECKING
 from evallint.version import __version__
 
 if TYPE_CHECKING:
-    from evallint.api import check
+    from evallint.api import audit, check, compare
+    from evallint.comparability.comparison import Comparison
+    from evallint.engine.auditing import Audit
     from evallint.engine.report import Report, Summary
     from evallint.errors import EvallintError
     from evallint.findings import Finding, Location
 
-__all__ = ["EvallintError", "Finding", "Location", "Report", "Summary", "__version__", "check"]
+__all__ = [
+    "Audit",
+    "Comparison",
+    "EvallintError",
+    "Finding",
+    "Location",
+    "Report",
+    "Summary",
+    "__version__",
+    "audit",
+    "check",
+    "compare",
+]
 
 _HOMES = {
-    "api": ("check",),
+    "api": ("audit", "check", "compare"),
+    "comparability.comparison": ("Comparison",),
+    "engine.auditing": ("Audit",),
     "engine.report": ("Report", "Summary"),
     "errors": ("EvallintError",),
     "findings": ("Finding", "Location"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from evallint.engine.naming import relative_to
 from evallint.engine.options import Options
@@ -11,6 +12,10 @@ from evallint.engine.report import Report
 from evallint.engine.run import run
 from evallint.errors import EvallintError
 from evallint.findings import SEVERITY, Level
+
+if TYPE_CHECKING:
+    from evallint.comparability.comparison import Comparison
+    from evallint.engine.auditing import Audit
 
 PathName = str | os.PathLike[str]
 PathNames = PathName | Iterable[PathName]
@@ -32,9 +37,7 @@ def check(
     cache: bool = True,
 ) -> Report:
     """Lint files and folders, as `evallint check` does. Raises EvallintError where that exits with 2."""
-    operands = _names(paths)
-    if not operands and not changed:
-        raise EvallintError("no path was given, so nothing would be checked")
+    operands = _names(paths) if changed else _operands(paths)
     if fail_on not in (None, *SEVERITY):
         raise EvallintError(f"fail_on is {fail_on!r}; expected 'error', 'warning' or 'info'")
     options = Options(
@@ -51,6 +54,29 @@ def check(
         cache=cache,
     )
     return relative_to(os.curdir, run(operands, options))
+
+
+def compare(
+    *operands: PathName, varies: str | Iterable[str] = (), config: PathName | None = None
+) -> Comparison:
+    """Align metrics, as `evallint compare` does. Each operand is `FILE` or `FILE#card-id`."""
+    from evallint.engine.comparing import compare_files
+
+    names = [name for operand in operands for name in _names(operand)]
+    return compare_files(names, _names(varies), _optional(config))
+
+
+def audit(paths: PathNames = ".", *, config: PathName | None = None) -> Audit:
+    """The compliance checklist and recomputed figures of each config, as `evallint audit` gives them."""
+    from evallint.engine.auditing import audit_paths
+
+    return audit_paths(_operands(paths), Options(config=_optional(config)))
+
+
+def _operands(paths: PathNames) -> list[str]:
+    if names := _names(paths):
+        return names
+    raise EvallintError("no path was given, so nothing would be checked")
 
 
 def _names(given: PathNames) -> list[str]:

@@ -28,7 +28,8 @@ class Parser(ArgumentParser):
             )
 
 
-def build_parser() -> Parser:
+def build_parser(file_completion: object = None) -> Parser:
+    """`file_completion` is shtab's mark for an argument that is a file."""
     description = "A linter and compliance checker for evaluation configs."
     parser = Parser(prog="evallint", description=description, epilog=_EXIT_STATUS, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"evallint {__version__}")
@@ -52,10 +53,14 @@ def build_parser() -> Parser:
     _rule_sources(explain)
     test = command("test", "run the examples of rule packs")
     _paths(test, "*", "rule files or folders (default: those in the settings, else the built-in packs)")
+    _file(test, "--rules", "the same as a PATH", action="append", default=[])
     _file(test, "--config", "settings file to use")
     _init(command("init", "write settings, or a starter file that checks clean"))
     completion = command("completion", "print a shell completion script")
     completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
+    for action in (action for each in commands.choices.values() for action in each._actions):
+        if file_completion and action.metavar in ("PATH", "FILE"):
+            vars(action)["complete"] = file_completion
     return parser
 
 

@@ -8,12 +8,13 @@ from argparse import Namespace
 
 from evallint.cli.terminal import deliver, progress_bar, wants_colour
 from evallint.documents.problems import MAX_BYTES
+from evallint.engine import git
 from evallint.engine.naming import relative_to
 from evallint.engine.operands import absolute
 from evallint.engine.options import Options
 from evallint.engine.report import Report
 from evallint.engine.run import run
-from evallint.output.formats import render
+from evallint.output.formats import FROM_REPOSITORY_TOP, render
 
 
 def selection_options(arguments: Namespace) -> Options:
@@ -66,11 +67,15 @@ def _fix(paths: list[str], options: Options, arguments: Namespace, stdin: str | 
 
 def _show(report: Report, arguments: Namespace, *, on_stderr: bool = False) -> int:
     """`on_stderr` is for when standard output carries a diff or a mended file."""
-    report = relative_to(os.curdir, report)
+
+    def rendered(name: str, colour: bool) -> str:
+        top = git.top_of(os.getcwd()) if name in FROM_REPOSITORY_TOP else None
+        return render(relative_to(top or os.curdir, report), name, colour=colour)
+
     printed = arguments.format
     if arguments.output not in (None, "-"):
-        deliver(lambda colour: render(report, arguments.format, colour=colour), arguments.output)
+        deliver(lambda colour: rendered(arguments.format, colour), arguments.output)
         printed = "text"
     stream = sys.stderr if on_stderr else sys.stdout
-    stream.write(render(report, printed, colour=wants_colour(stream)))
+    stream.write(rendered(printed, wants_colour(stream)))
     return report.exit_code

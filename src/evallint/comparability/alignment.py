@@ -60,8 +60,8 @@ def align(a: Card, b: Card, varies: Collection[str] = (), lexicon: Lexicon = _NO
 def permitted_scopes(ceiling: Any, lexicon: Lexicon = _NO_SYNONYMS) -> tuple[str, ...] | None:
     """`fixture` permits none. None when no ceiling is stated."""
     stated = lexicon.stated("ceiling", ceiling)
-    if stated is None and ceiling != []:
-        return None
+    if stated is None:
+        return () if ceiling == [] else None
     named = {lexicon.meaning(scope) for scope in (stated if isinstance(stated, list) else [stated])}
     return tuple(scope for scope in SCOPES if lexicon.meaning(scope) in named)
 

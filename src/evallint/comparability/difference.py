@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from os.path import commonprefix
 from typing import Any, Literal, NamedTuple
 
 from evallint.comparability.card import Incidental, Unrecorded, Verbatim
@@ -87,10 +86,14 @@ def _against(a: Any, b: Any) -> str:
             for side in (a, b)
         )
     if isinstance(a, str) and isinstance(b, str) and max(len(a), len(b)) > _SHORT_TEXT:
-        start = len(commonprefix([a, b]))
-        tail = len(commonprefix([a[start:][::-1], b[start:][::-1]]))
+        start = _common_length(a, b)
+        tail = _common_length(a[start:][::-1], b[start:][::-1])
         a, b = (_around(side, start, len(side) - tail) for side in (a, b))
     return f"{_shown(a)} against {_shown(b)}"
+
+
+def _common_length(a: str, b: str) -> int:
+    return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
 def _around(text: str, start: int, end: int) -> str:

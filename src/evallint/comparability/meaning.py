@@ -7,9 +7,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
-from evallint.comparability.card import Incidental, Unrecorded, Verbatim
+from evallint.comparability.card import ALIGNMENT_FIELDS, Incidental, Unrecorded, Verbatim
+from evallint.language.context import Context
 
 _NUMBER = r"(?:\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})"
 _WHOLE_NUMBER = re.compile(rf"[-+]?(?!0\d){_NUMBER}(?:e[-+]?\d{{1,3}})?")
@@ -77,6 +79,14 @@ class Lexicon:
                 )
         return found
 
+    def signature(self, fields: Mapping[str, Any]) -> dict[str, str]:
+        """The meaning of each card field that is stated and counts in an alignment."""
+        parts = (part for row in ALIGNMENT_FIELDS.values() for part in row)
+        values = ((part, self.stated(part, fields.get(part))) for part in parts)
+        return {
+            part: self.meaning(value) for part, value in values if not isinstance(value, Unrecorded | None)
+        }
+
     def stated(self, field: str, value: Any) -> Any:
         """A card field's value in its full form, or None if it says nothing."""
         if (
@@ -96,11 +106,16 @@ class Lexicon:
         return value
 
 
+def lexicon_of(context: Context) -> Lexicon:
+    return context.workspace.once("lexicon", lambda: Lexicon(context.settings.get("synonyms", ())))
+
+
 def _marked(key: str, item: Any) -> Any:
     is_detail = key.lower() in _RESAMPLING_DETAILS and not isinstance(item, Incidental | Unrecorded)
     return Incidental(item) if is_detail else item
 
 
+@lru_cache(maxsize=20_000)
 def _spelt_plainly(text: str) -> str:
     folded = unicodedata.normalize("NFKC", text).casefold().translate(_DASHES).strip()
     if _WHOLE_NUMBER.fullmatch(folded):

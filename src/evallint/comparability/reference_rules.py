@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from evallint.comparability.references import find_card
-from evallint.comparability.written_cards import as_name
+from evallint.comparability.references import cards_of_file, find_card
+from evallint.comparability.written_cards import as_name, card_id
 from evallint.documents.nodes import Node
+from evallint.documents.source import Source
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check, function
@@ -25,6 +26,25 @@ def names_cards(context: Context, root: Node) -> bool:
 def name_in(context: Context, node: Node, key: Node) -> str | None:
     """An id or a version as text, or null if there is none."""
     return as_name(node[key.value]) or None
+
+
+@check()
+def is_only_definition(context: Context, card: Node) -> Iterator[Failure]:
+    """Two cards of one file may share an id only if their versions differ."""
+    source = card.document.source
+    firsts = context.once("first definitions", lambda: _first_definitions(context, source))
+    first = firsts.get((card_id(card), as_name(card["version"])))
+    if first is not None and (first.document.index, first.path) != (card.document.index, card.path):
+        reason = f"the card '{card_id(card)}' is defined twice with the same version"
+        # An id that is merged in stands in the other card's text.
+        place = card if card["id"].place == first["id"].place else card["id"]
+        advice = "give it its own id, or raise its version"
+        yield Failure(place, reason, help=advice, related=(("first defined here", first["id"]),))
+
+
+def _first_definitions(context: Context, source: Source) -> dict[tuple[str, str], Node]:
+    cards = (card for same_id in cards_of_file(context, source).values() for card in reversed(same_id))
+    return {(card_id(card), as_name(card["version"])): card for card in cards}
 
 
 @check()

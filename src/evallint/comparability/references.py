@@ -43,18 +43,19 @@ def referenced_file(context: Context, reference: Node, file: str) -> str | Failu
     return path
 
 
+def cards_of_file(context: Context, source: Source) -> dict[str, list[Node]]:
+    return context.once(("cards by id", source.path), lambda: _by_id(source))
+
+
 def _in_file_or_project(context: Context, reference: Node, name: str) -> Node | Failure:
     document = reference.document
-    own = context.once("cards by id", lambda: _by_id(document.source))
+    own = cards_of_file(context, document.source)
     found = _named(own, name)
     if found:
         nearest = [card for card in found if card.document.index == document.index]
         return _only(reference, nearest or found, name, "this file", [])
     bare, _, version = name.rpartition("@")
     facts = context.facts("cards", name) or [f for f in context.facts("cards", bare) if f.data == version]
-    # Read in full, so that the finding depends on the card's file.
-    for fact in facts[:_MOST_SHOWN]:
-        context.workspace.is_file(fact.file)
     return _only(reference, [fact.node for fact in facts], name, "the project", list(own))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from evallint.comparability.card import ALIASES, CARD_FIELDS, Card, Unrecorded
 from evallint.comparability.meaning import Lexicon
 from evallint.documents.nodes import Node, documents_of
@@ -11,7 +13,12 @@ from evallint.findings import Location
 
 
 def cards_in(path: str, workspace: Workspace) -> list[Card] | None:
-    return [card_of(node) for node in card_nodes_in(workspace.source(path))] or None
+    nodes = card_nodes_in(workspace.source(path))
+    uses = Counter(map(card_id, nodes))
+    cards = [(card_of(node), uses[card_id(node)] > 1 and as_name(node["version"])) for node in nodes]
+    return [
+        card._replace(name=f"{card.name}@{version}") if version else card for card, version in cards
+    ] or None
 
 
 def card_nodes(root: Node) -> list[Node]:

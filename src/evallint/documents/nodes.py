@@ -12,12 +12,15 @@ from evallint.documents.source import Place, Source, Span
 from evallint.findings import Location
 
 _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+)*")
+_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 
 
 class _Absent:
     def __repr__(self) -> str:
         return "ABSENT"
+
+    def __bool__(self) -> bool:
+        return False
 
 
 ABSENT: Final = _Absent()

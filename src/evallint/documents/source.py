@@ -10,6 +10,7 @@ from evallint.documents.builder import Builder
 from evallint.documents.parsers import parse
 from evallint.documents.problems import MAX_BYTES, Path, Problem, Unreadable
 from evallint.documents.text import Lines, decode
+from evallint.errors import EvallintError
 from evallint.findings import Location
 
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
@@ -55,6 +56,12 @@ class Source:
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.path, self.text)
+
+    def sound(self) -> Source:
+        """Itself, for a command that cannot go on with a faulty file. Raises EvallintError."""
+        for problem in self.problems:
+            raise EvallintError(problem.message, self.locate(problem.start, problem.end), problem.help)
+        return self
 
     def locate(self, start: int, end: int) -> Location:
         return self.lines.locate(start, end)

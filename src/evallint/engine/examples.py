@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from evallint.documents.workspace import is_within
 from evallint.engine.inspection import COULD_NOT_RUN
+from evallint.engine.naming import relative_to
 from evallint.engine.options import Options
-from evallint.engine.rules import UNREAD, Example, Rule
+from evallint.engine.rules import UNREAD, Example, Rule, files_of
 from evallint.engine.run import run
 from evallint.errors import EvallintError
 from evallint.findings import Finding
@@ -25,10 +26,6 @@ class Outcome(NamedTuple):
     name: str
     fault: str
     """Empty when the example behaves as it should."""
-
-
-def files_of(example: Example) -> dict[str, str]:
-    return {"example.yaml": example} if isinstance(example, str) else example
 
 
 def try_rule(rule: Rule, packs: Sequence[str] = ()) -> Iterator[Outcome]:
@@ -52,9 +49,8 @@ def findings_of(example: Example, packs: Sequence[str] = ()) -> tuple[Finding, .
             else:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
                 Path(path).write_bytes(text.encode())
-        return run(
-            [folder], Options(rules=packs, cache=False, jobs=1, folder=folder, before=before or None)
-        ).findings
+        options = Options(rules=packs, cache=False, jobs=1, folder=folder, before=before or None)
+        return relative_to(folder, run([folder], options)).findings
 
 
 def _fault(rule: Rule, example: Example, packs: Sequence[str], *, should_fire: bool) -> str:

@@ -5,17 +5,24 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from evallint.documents.workspace import is_within
 from evallint.engine import git
 from evallint.engine.options import Options
-from evallint.engine.project import Project
 from evallint.engine.settings import Settings, find_settings, read_settings
 from evallint.errors import EvallintError
 from evallint.spelling import did_you_mean
 
 
-def projects_of(operands: Sequence[str], options: Options) -> Iterator[tuple[Project, list[str]]]:
+class Home(NamedTuple):
+    root: str
+    git_top: str | None
+    settings: Settings
+    paths: list[str]
+
+
+def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
     """Each project with its absolute paths. With no operand, the working folder's project with none."""
     here = os.path.realpath(options.folder or os.curdir)
     real_path, top_of = (
@@ -37,10 +44,7 @@ def projects_of(operands: Sequence[str], options: Options) -> Iterator[tuple[Pro
         groups.setdefault(root, []).append(path)
     for root, paths in groups.items():
         top = top_of(root)
-        yield (
-            Project(root, top, _settings(here if root == home else None, root, top, paths, options), options),
-            paths,
-        )
+        yield Home(root, top, _settings(here if root == home else None, root, top, paths, options), paths)
 
 
 def absolute(operand: str) -> str:

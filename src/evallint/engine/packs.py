@@ -14,11 +14,13 @@ from evallint.language.schema_files import load_schema
 
 YAML_SUFFIXES = (".yaml", ".yml")
 READING_PACK = "reading.yaml"
+_FIRST = (READING_PACK, "normative.yaml")
 
 
 @cache
 def builtin_packs() -> tuple[Pack, ...]:
-    return tuple(builtin_pack(name) for name in sorted(os.listdir(resources.RULES)) if name.endswith(".yaml"))
+    names = sorted(name for name in os.listdir(resources.RULES) if name.endswith(".yaml"))
+    return tuple(map(builtin_pack, dict.fromkeys([*_FIRST, *names])))
 
 
 @cache

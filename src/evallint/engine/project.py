@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from evallint.documents.workspace import Overlay, Workspace
 from evallint.engine import discovery, git
+from evallint.engine.operands import homes_of
 from evallint.engine.options import Options
 from evallint.engine.policy import Policy
 from evallint.engine.result_cache import ResultCache
@@ -86,6 +87,11 @@ class Project:
             for name, key, data, document, steps in self.results[path].facts:
                 index.add(name, key, Fact(data, (path, document, tuple(steps)), load))
         return index
+
+
+def projects_of(operands: Sequence[str], options: Options) -> Iterator[tuple[Project, list[str]]]:
+    for home in homes_of(operands, options):
+        yield Project(home.root, home.git_top, home.settings, options), home.paths
 
 
 def make_checker(policy: Policy, workspace: Workspace, before: Overlay | None = None) -> Checker:

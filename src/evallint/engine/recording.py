@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evallint.engine import baseline
-from evallint.engine.operands import projects_of
 from evallint.engine.options import Options
+from evallint.engine.project import projects_of
 from evallint.engine.rules import UNREAD
 from evallint.engine.run import check_project, collector_paused
 

@@ -35,6 +35,12 @@ class Rule(NamedTuple):
     passing: list[Example]
     failing: list[Example]
 
+    @property
+    def headline(self) -> str:
+        """A rule with no summary is described by what it asserts."""
+        asserted = " ".join(self.assertion[0].split()) if self.assertion else ""
+        return self.summary or f"At {', '.join(self.when)}: {asserted}"
+
 
 class FactKind(NamedTuple):
     name: str
@@ -58,6 +64,10 @@ class Pack(NamedTuple):
     @property
     def is_conditional(self) -> bool:
         return bool(self.markers or self.applies)
+
+
+def files_of(example: Example) -> dict[str, str]:
+    return {"example.yaml": example} if isinstance(example, str) else example
 
 
 def revive_pack(stored: Any) -> Pack:

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from evallint.engine import git
 from evallint.engine.baseline import baseline_path, without_baselined
-from evallint.engine.operands import projects_of
 from evallint.engine.options import Options
-from evallint.engine.project import Project
+from evallint.engine.project import Project, projects_of
 from evallint.engine.report import Report, Summary
 from evallint.errors import EvallintError
 from evallint.findings import Finding, revive_finding

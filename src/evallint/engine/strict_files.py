@@ -10,9 +10,7 @@ from evallint.language.schema_files import Schema
 
 
 def only_document(path: str, raw: bytes | OSError) -> Node:
-    source = Source(path, raw)
-    for problem in source.problems:
-        raise EvallintError(problem.message, source.locate(problem.start, problem.end), problem.help)
+    source = Source(path, raw).sound()
     if len(source.data) > 1:
         second = Document(source, 1, source.data[1]).root
         raise EvallintError("this file must hold one YAML document", second.locate(), "remove the `---`")

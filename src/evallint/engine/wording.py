@@ -11,6 +11,7 @@ from evallint.engine.plan import Step
 from evallint.findings import SEVERITY, Edit, Finding, Related
 from evallint.language.context import Context
 from evallint.language.failures import Failure
+from evallint.language.messages import template_text
 from evallint.language.values import EvaluationError
 from evallint.store import digest_of
 
@@ -63,7 +64,7 @@ def problem_finding(step: Step, source: Source, problem: Problem, fingerprints: 
         message=problem.message,
         location=location,
         path=format_path(problem.path),
-        help=problem.help or step.help.fixed_text,
+        help=problem.help or template_text(step.rule.help),
         related=tuple(Related(note, source.locate(start, end)) for note, start, end in problem.related),
         edits=problem.edits,
         fingerprint=fingerprint,

@@ -44,6 +44,9 @@ class Term:
             self.evaluate = lambda node, context: test(node, context) is True
         else:
             self.evaluate = _VALUES[self.kind](self)
+            if self.kind == "choice":  # A function's failures pass through it.
+                condition, first, second = (part.test for part in self.parts)
+                self.test = lambda n, c: first(n, c) if condition(n, c) else second(n, c)
 
     def culprit(self, node: Node, context: Context) -> Node:
         """The first field that this term reads, which is where a fault in it is shown."""

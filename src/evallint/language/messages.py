@@ -36,14 +36,14 @@ def parse_template(text: str) -> Template:
     return pieces
 
 
+def template_text(template: Template) -> str:
+    """The text where there is no node to fill the fields from."""
+    return "".join(piece if isinstance(piece, str) else f"<{piece[0]}>" for piece in template)
+
+
 class Message:
     def __init__(self, template: Template) -> None:
         self._pieces = [piece if isinstance(piece, str) else Term(*piece) for piece in template]
-
-    @property
-    def fixed_text(self) -> str:
-        """The text where there is no node to fill the fields from."""
-        return "".join(piece if isinstance(piece, str) else f"<{piece.text}>" for piece in self._pieces)
 
     def render(self, node: Node, context: Context, reason: str) -> str:
         context.variables = {REASON: node.holding(reason)}

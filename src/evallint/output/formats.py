@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from evallint.engine.report import Report
 
 FORMATS = ("text", "concise", "json", "github", "sarif", "junit", "gitlab", "markdown")
+FROM_REPOSITORY_TOP = ("github", "sarif", "gitlab")
+"""Their readers look for files from the top of the repository, wherever the check ran."""
 
 
 def render(report: Report, name: str, *, colour: bool = False) -> str:

@@ -1,0 +1,170 @@
+"""Rule functions that align cards: declared comparisons, and cards that share a label."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from evallint.comparability.alignment import align
+from evallint.comparability.card import ALIGNMENT_FIELDS, Card, alignment_field
+from evallint.comparability.comparison import WORDS, Comparison, Operand, Pair, by_cause, compare_cards
+from evallint.comparability.meaning import lexicon_of
+from evallint.comparability.references import find_card, referenced_file
+from evallint.comparability.sources import cards_named, read_cards
+from evallint.comparability.written_cards import card_nodes_in, card_of
+from evallint.documents.nodes import Node
+from evallint.errors import EvallintError
+from evallint.findings import Location
+from evallint.language.context import Context
+from evallint.language.facts import Fact, address_of
+from evallint.language.failures import Failure
+from evallint.language.registry import check, function
+from evallint.spelling import counted, listing
+from evallint.store import digest
+
+_ARE_NOT = f"are {WORDS['not_directly_comparable']}"
+_FILE_SUFFIXES = (".json", ".yaml", ".yml", ".md")
+# One metric is measured on many surfaces and at many times under the same label.
+_FREE_UNDER_ONE_LABEL = ("surface", "time")
+_BOUND_BY_A_LABEL = [
+    p for name, parts in ALIGNMENT_FIELDS.items() if name not in _FREE_UNDER_ONE_LABEL for p in parts
+]
+
+
+@check()
+def cards_exist(context: Context, references: Node) -> Iterator[Failure]:
+    found = [_operand(context, reference) for reference in references.items()]
+    operands = [operand for operand in found if isinstance(operand, Operand)]
+    yield from (failure for failure in found if isinstance(failure, Failure))
+    cards = [card for operand in operands for card in operand.cards]
+    is_lonely = len(cards) < 2 or (len(operands) == 1 and cards[0].subject)
+    if type(references.value) is list and len(operands) == len(found) and is_lonely:
+        yield Failure(references, "a comparison needs at least two cards", help="name the other card")
+
+
+@check()
+def has_no_pair(context: Context, declared: Node, verdict: Node) -> Iterator[Failure]:
+    """One failure for each card that has this verdict with one listed before it."""
+    comparison = declared_comparison(context, declared)
+    if comparison is None or comparison.verdict != verdict.value:
+        return
+    failing: dict[int, list[Pair]] = {}
+    for pair in (pair for pair in comparison.pairs if pair.verdict == verdict.value):
+        pairs = failing.setdefault(pair.second.operand, [])
+        if not pairs or pairs[0].first.operand == pair.first.operand:
+            pairs.append(pair)
+    if not failing:
+        yield Failure(
+            declared["cards"], f"{listing(comparison.files)} are not directly comparable: they share no task"
+        )
+    for position, pairs in failing.items():
+        yield _misaligned(declared["cards"][position], pairs, comparison.files)
+
+
+@function(nodes=True)
+def meaning(context: Context, node: Node) -> str | None:
+    """A value with its spelling taken out, as an alignment sees it."""
+    return lexicon_of(context).meaning(node.value) or None if node.is_given else None
+
+
+@function(nodes=True)
+def card_signature(context: Context, card: Node) -> list[str | None]:
+    signature = lexicon_of(context).signature(card_of(card).fields)
+    stated = (signature.get(part) for part in _BOUND_BY_A_LABEL)
+    return [text and digest(text.encode(errors="replace"))[:12] for text in stated]
+
+
+@check()
+def agrees_with_namesakes(context: Context, label: Node) -> Iterator[Failure]:
+    """Each card is held against the first to state each field, so findings grow with cards, not pairs."""
+    key = meaning(context, label)
+    namesakes = context.facts("card_labels", key) if key else []
+    if len(namesakes) < 2:
+        return
+    rival = context.workspace.once(("namesakes", key), lambda: _rivals(namesakes)).get(address_of(label))
+    if rival is not None and label.parent is not None and (other := rival.node.parent) is not None:
+        theirs, ours = card_of(other), card_of(label.parent)
+        alignment = align(theirs, ours, _FREE_UNDER_ONE_LABEL, lexicon_of(context))
+        fields = alignment.having("differs")
+        reasons = "; ".join(alignment.fields[field].reason for field in fields)
+        reason = f"'{theirs.name}' and '{ours.name}' are both labelled '{label.value}' but {_ARE_NOT}"
+        # A label that is merged in stands in the other card's text.
+        is_inherited = label.home.source.path == rival.file and label.place == rival.node.place
+        place = label.parent["id"] if is_inherited else label
+        reason += f" on {listing(fields, most=9)}: {reasons}"
+        yield Failure(place, reason, related=_places([theirs, ours], fields))
+
+
+def declared_comparison(context: Context, declared: Node) -> Comparison | None:
+    """None when one of its cards cannot be found."""
+    return context.once(("comparison", address_of(declared)), lambda: _declared(context, declared))
+
+
+def _rivals(namesakes: list[Fact]) -> dict[object, Fact]:
+    rivals: dict[object, Fact] = {}
+    firsts: dict[int, Fact] = {}
+    for fact in namesakes:
+        for position, stated in enumerate(fact.data):
+            if stated is not None and firsts.setdefault(position, fact).data[position] != stated:
+                rivals.setdefault(fact.address, firsts[position])
+    return rivals
+
+
+def _declared(context: Context, declared: Node) -> Comparison | None:
+    found = [_operand(context, reference) for reference in declared["cards"].items()]
+    operands = [operand for operand in found if isinstance(operand, Operand)]
+    named = declared["varies"].items() or [declared["varies"]]
+    varies = [field for node in named if (field := alignment_field(node.text or ""))]
+    return (
+        compare_cards(operands, varies, lexicon_of(context))
+        if operands and len(operands) == len(found)
+        else None
+    )
+
+
+def _operand(context: Context, reference: Node) -> Operand | Failure:
+    file, _, name = (reference.text or "").partition("#")
+    if file.lower().endswith(_FILE_SUFFIXES):
+        path = referenced_file(context, reference, file)
+        if isinstance(path, Failure):
+            return path
+        if not name or not context.workspace.once(
+            ("has cards", path), lambda: _has_written_cards(context, path)
+        ):
+            try:
+                return Operand(file, cards_named(read_cards(path, context.workspace), name, file), bool(name))
+            except EvallintError as error:
+                related = (("here", error.location),) if error.location else ()
+                return Failure(reference, error.message, help=error.help, related=related)
+    card = find_card(context, reference)
+    return (
+        card if isinstance(card, Failure) else Operand(file if name else "", [card_of(card)], is_chosen=True)
+    )
+
+
+def _has_written_cards(context: Context, path: str) -> bool:
+    return bool(card_nodes_in(context.workspace.source(path)))
+
+
+def _misaligned(reference: Node, pairs: list[Pair], files: list[str]) -> Failure:
+    first = pairs[0]
+    causes = by_cause(pairs)
+    reasons = "; ".join(
+        same[0].reason
+        + (f" ({counted(len(same), 'metric')}, such as {same[0].second.card.name})" if len(pairs) > 1 else "")
+        for same in causes[:3]
+    )
+    more = f"; and {counted(len(causes) - 3, 'more cause')}" if len(causes) > 3 else ""
+    a, b = (
+        (first.a, first.b) if len(pairs) == 1 else (files[first.first.operand], files[first.second.operand])
+    )
+    verdict = _ARE_NOT if first.verdict == "not_directly_comparable" else "cannot be shown to be comparable"
+    fields = listing(dict.fromkeys(field for same in causes for field in same[0].causes), most=9)
+    related = _places([first.first.card, first.second.card], first.causes)
+    return Failure(reference, f"'{a}' and '{b}' {verdict} on {fields}: {reasons}{more}", related=related)
+
+
+def _places(cards: list[Card], fields: list[str]) -> tuple[tuple[str, Location], ...]:
+    """Where each card states the first field that separates them."""
+    parts = ALIGNMENT_FIELDS[fields[0]] if fields else ("",)
+    part = next((p for p in parts if cards[0].fields.get(p) != cards[1].fields.get(p)), parts[0])
+    return tuple((f"in '{card.name}'", card.locate(part)) for card in cards if card.locate)

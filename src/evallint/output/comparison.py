@@ -1,0 +1,187 @@
+"""The report of `compare`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from evallint.comparability.card import Score
+from evallint.comparability.comparison import WORDS, Comparison, Entrant, Pair, by_cause
+from evallint.language.values import plain
+from evallint.output.escaping import json_text
+from evallint.output.page import Block, Line, Verdict, draw
+from evallint.sheets import Cell, Table
+from evallint.spelling import counted, listing
+
+_MOST_NOTES = 12
+
+
+def render(comparison: Comparison, name: str, *, colour: bool = False) -> str:
+    if name == "json":
+        return json_text({"version": 1, **comparison_record(comparison)}, indent=2)
+    blocks = comparison_blocks(comparison)
+    return draw(blocks, name, colour=colour)
+
+
+def comparison_record(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "verdict": comparison.verdict,
+        "pairs": [_pair_record(pair) for pair in comparison.pairs],
+        "groups": comparison.groups,
+        "unmatched": [entrant.name for entrant in comparison.unmatched],
+    }
+
+
+def comparison_blocks(comparison: Comparison, title: str = "") -> Iterator[Block]:
+    pairs = comparison.pairs
+    if len(pairs) == 1:
+        yield from _one_pair(pairs[0], title)
+    elif comparison.groups:
+        yield from _groups(comparison, title)
+    elif pairs:
+        yield from _by_task(comparison, title)
+    yield from _scores(pairs)
+    sides: dict[int, list[str]] = {}
+    for entrant in comparison.unmatched:
+        sides.setdefault(entrant.operand, []).append(entrant.card.name)
+    for operand, names in sides.items():
+        yield Line(f"only in {comparison.files[operand]}: {listing(names, most=30)}")
+    noted = [pair for pair in pairs if pair.verdict == "comparable"] if len(comparison.groups) > 2 else pairs
+    notes = list(dict.fromkeys(note for pair in noted for note in pair.alignment.notes))
+    yield from (Line(f"note: {note}") for note in notes[:_MOST_NOTES])
+    if len(notes) > _MOST_NOTES:
+        yield Line(f"and {counted(len(notes) - _MOST_NOTES, 'more note')}, which --format json lists")
+    yield Verdict(WORDS[comparison.verdict], _grounds(comparison))
+
+
+def _pair_record(pair: Pair) -> dict[str, Any]:
+    fields = {
+        name: dict(zip(("status", "a", "b", "reason"), f, strict=False)) for name, f in pair.fields.items()
+    }
+    record: dict[str, Any] = {"a": pair.a, "b": pair.b, "verdict": pair.verdict, "fields": fields}
+    record |= {"notes": pair.alignment.notes, "ceiling": pair.alignment.ceiling}
+    scores = {"a": pair.first.card.score, "b": pair.second.card.score, "difference": pair.difference}
+    if any(scores.values()):
+        record["scores"] = {side: score and score._asdict() for side, score in scores.items()} | {
+            "design": "unpaired"
+        }
+    return record
+
+
+def _one_pair(pair: Pair, title: str) -> Iterator[Block]:
+    rows: list[dict[str, Cell]] = [
+        {
+            "field": name,
+            "status": field.status,
+            "a": _value(field.a),
+            "b": _value(field.b),
+            "reason": None if field.status == "aligned" else field.reason,
+        }
+        for name, field in pair.fields.items()
+    ]
+    columns = {"field": "Field", "status": "Status", "a": "First", "b": "Second", "reason": "Reason"}
+    yield Table(
+        "alignment",
+        f"{title}{pair.a} against {pair.b}",
+        columns if any(row["reason"] for row in rows) else _without(columns, "reason"),
+        rows,
+    )
+    if (ceiling := pair.alignment.ceiling) is not None:
+        yield Line(f"ceiling: both permit {listing(ceiling) or 'claims about the fixture only'}")
+
+
+def _groups(comparison: Comparison, title: str) -> Iterator[Block]:
+    rows: list[dict[str, Cell]] = [
+        {"group": number, "cards": listing(group, most=20)}
+        for number, group in enumerate(comparison.groups, 1)
+    ]
+    yield Table(
+        "groups",
+        f"{title}Cards in one group may be compared with each other",
+        {"group": "Group", "cards": "Cards"},
+        rows,
+    )
+    leaders = {group[0]: number for number, group in enumerate(comparison.groups, 1)}
+    rows = [
+        {"groups": f"{leaders[pair.a]} and {leaders[pair.b]}", **_cause(pair)}
+        for pair in comparison.pairs
+        if pair.a in leaders and pair.b in leaders and pair.causes
+    ]
+    if rows:
+        columns = {"groups": "Groups", "verdict": "Verdict", "fields": "Fields", "reason": "Reason"}
+        yield Table("separations", "What separates the groups", columns, rows)
+
+
+def _by_task(comparison: Comparison, title: str) -> Iterator[Block]:
+    tables: dict[tuple[int, int], list[dict[str, Cell]]] = {}
+    for same in by_cause(comparison.pairs):
+        names = listing((pair.first.card.name for pair in same), most=3)
+        row = {"count": len(same), "metrics": names, **_cause(same[0])}
+        reasons = {pair.reason for pair in same}
+        row["reason"] = f"in the first of them, {row['reason']}" if len(reasons) > 1 else row["reason"]
+        tables.setdefault((same[0].first.operand, same[0].second.operand), []).append(row)
+    columns = {
+        "verdict": "Verdict",
+        "count": "Count",
+        "metrics": "Metrics",
+        "fields": "Fields",
+        "reason": "Reason",
+    }
+    for (a, b), rows in tables.items():
+        shown = columns if any(row["reason"] for row in rows) else _without(columns, "fields", "reason")
+        yield Table("causes", f"{title}{comparison.files[a]} against {comparison.files[b]}", shown, rows)
+
+
+def _scores(pairs: list[Pair]) -> Iterator[Block]:
+    many = len({(pair.first.operand, pair.second.operand) for pair in pairs}) > 1
+    rows: list[dict[str, Cell]] = [
+        {
+            "metric": f"{pair.a} against {pair.b}" if many else pair.first.card.name,
+            "a": _score(pair.first),
+            "b": _score(pair.second),
+            **_difference(difference),
+        }
+        for pair in pairs
+        if (difference := pair.difference)
+    ]
+    if rows:
+        columns = {"metric": "Metric", "a": "First", "b": "Second", "difference": "Second - first"}
+        note = "An unpaired standard error takes the runs as independent. On shared items it is too large."
+        yield Table(
+            "scores", "Scores of the comparable pairs", columns | {"error": "SE (unpaired)"}, rows, (note,)
+        )
+
+
+def _cause(pair: Pair) -> dict[str, Cell]:
+    return {"verdict": WORDS[pair.verdict], "fields": ", ".join(pair.causes), "reason": pair.reason}
+
+
+def _grounds(comparison: Comparison) -> str:
+    worst = [pair for pair in comparison.pairs if pair.verdict == comparison.verdict]
+    if not worst:
+        return "some of the files have no task and metric in common"
+    share = (
+        f" in {len(worst):,} of {counted(len(comparison.pairs), 'pair')}" if len(comparison.pairs) > 1 else ""
+    )
+    if comparison.ok:
+        varied = listing(dict.fromkeys(field for pair in worst for field in pair.alignment.having("varied")))
+        return (f"only {varied} varies, as declared" if varied else "all nine fields align") + share
+    fields = list(dict.fromkeys(field for pair in worst for field in pair.causes))
+    verb = ("is unknown", "are unknown") if comparison.verdict == "undetermined" else ("differs", "differ")
+    return f"{listing(fields, most=9)} {verb[len(fields) > 1]}{share}"
+
+
+def _score(entrant: Entrant) -> Cell:
+    return entrant.card.score.value if entrant.card.score else None
+
+
+def _difference(difference: Score) -> dict[str, Cell]:
+    return {"difference": difference.value, "error": difference.standard_error}
+
+
+def _value(value: Any) -> str:
+    return "(not stated)" if value is None else plain(value)
+
+
+def _without(columns: dict[str, str], *keys: str) -> dict[str, str]:
+    return {key: heading for key, heading in columns.items() if key not in keys}

@@ -1,0 +1,31 @@
+"""Markdown for a pull request comment or a job summary."""
+
+from __future__ import annotations
+
+from evallint.engine.report import Report
+from evallint.output.annotations import explanation, worst_first
+from evallint.output.escaping import markdown
+from evallint.output.tally import tally
+from evallint.spelling import counted
+
+# GitHub refuses a comment of more than 65,536 characters.
+_ROOM = 60_000
+
+
+def render(report: Report, *, colour: bool = False) -> str:
+    lines = [f"## evallint: {'passed' if report.ok else 'failed'}", "", markdown(tally(report))]
+    if report.findings:
+        lines += ["", "| Level | Place | Rule | Finding |", "| --- | --- | --- | --- |"]
+    room = _ROOM
+    for shown, finding in enumerate(worst_first(report.findings)):
+        cells = [finding.level, f"{finding.file}:{finding.line}:{finding.column}", finding.rule]
+        row = f"| {' | '.join(map(markdown, cells))} | {'<br>'.join(map(markdown, explanation(finding)))} |"
+        room -= len(row)
+        if room < 0:
+            lines += [
+                "",
+                f"{counted(len(report.findings) - shown, 'more finding')} did not fit in a comment.",
+            ]
+            break
+        lines.append(row)
+    return "\n".join([*lines, ""])

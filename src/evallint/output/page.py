@@ -1,0 +1,60 @@
+"""A report as headings, lines and tables, for the terminal, Markdown or HTML to draw."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+from evallint.sheets import Cell, Table
+
+Tone = Literal["good", "bad", "unsure", ""]
+TONES: dict[object, Tone] = {
+    **dict.fromkeys(("pass", "aligned", "comparable", "compliant"), "good"),
+    **dict.fromkeys(("fail", "differs", "not directly comparable", "not compliant"), "bad"),
+    **dict.fromkeys(("not checked", "unknown", "undetermined"), "unsure"),
+}
+"""Colour only repeats what these words say."""
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Line(NamedTuple):
+    text: str
+
+
+class Verdict(NamedTuple):
+    word: str
+    detail: str = ""
+
+
+Block = Heading | Line | Verdict | Table
+
+
+def draw(blocks: Iterable[Block], medium: str, *, colour: bool = False) -> str:
+    """The medium is text, markdown or html."""
+    return str(import_module(f"evallint.output.page_{medium}").render_page(blocks, colour=colour))
+
+
+def cell_text(cell: Cell) -> str:
+    if isinstance(cell, list):
+        return f"[{', '.join(map(cell_text, cell))}]"
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if isinstance(cell, float):
+        return f"{cell:.6g}"
+    return "" if cell is None else str(cell)
+
+
+def tone_of(column: str, cell: Cell) -> Tone:
+    return TONES.get(cell, "") if column in ("status", "verdict") and isinstance(cell, str) else ""
+
+
+def numeric_columns(table: Table) -> set[str]:
+    return {
+        key
+        for key in table.columns
+        if all(isinstance(row.get(key), int | float | None) for row in table.rows)
+    }

@@ -1,0 +1,122 @@
+"""Rules for people to read: the list, one rule explained, and the reference page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from textwrap import fill
+
+from evallint.engine.rules import Example, Pack, Rule, files_of
+from evallint.findings import Finding
+from evallint.language.messages import template_text
+from evallint.output.escaping import json_text, line_start, visible
+from evallint.output.styled import LEVEL_STYLES, Piece, painted
+from evallint.output.text import finding_pieces
+
+_WIDTH = 100
+
+
+def render_list(packs: Sequence[Pack], name: str, *, colour: bool = False) -> str:
+    if name == "json":
+        return json_text(
+            {"version": 1, "rules": [_record(pack, r) for pack in packs for r in pack.rules]}, indent=2
+        )
+    if name == "markdown":
+        return "\n".join(_reference(packs))
+    column = max(len(rule.id) for pack in packs for rule in pack.rules)
+    pieces: list[Piece] = []
+    for pack in packs:
+        pieces += [("\n" * bool(pieces), ""), (line_start(pack.title), "bold"), ("\n", "")]
+        for rule in pack.rules:
+            pieces += [
+                (f"  {line_start(rule.id):<{column}}  ", ""),
+                (f"{rule.level:<7}", LEVEL_STYLES[rule.level]),
+            ]
+            pieces += [(f"  {visible(rule.headline)}\n", "")]
+    return painted(pieces, colour=colour)
+
+
+def render_explanation(rule: Rule, reported: Sequence[Finding], *, colour: bool = False) -> str:
+    """`reported` is what the first failing example gives."""
+    pieces = [(line_start(rule.id), "bold"), (" ", ""), (rule.level, LEVEL_STYLES[rule.level]), ("\n", "")]
+    for paragraph in filter(None, (rule.headline, rule.why)):
+        pieces += [("\n" + _indented(fill(paragraph, _WIDTH), ""), "")]
+    facts = {
+        "source": rule.see,
+        "when": ", ".join(rule.when),
+        "assert": " ".join(rule.assertion[0].split()) if rule.assertion else "",
+        "unless": ", ".join(rule.unless),
+        "help": template_text(rule.help),
+    }
+    pieces += [
+        ("\n", ""),
+        *((f"  {name + ':':<8}{visible(text)}\n", "") for name, text in facts.items() if text),
+    ]
+    for example in rule.failing[:1]:
+        pieces += [("\nFails:\n", "bold"), (_example_text(example) + "\n" * bool(reported), "")]
+        pieces += [piece for finding in reported[:1] for piece in finding_pieces(finding)]
+    for example in rule.passing[:1]:
+        pieces += [("\nPasses:\n", "bold"), (_example_text(example), "")]
+    return painted(pieces, colour=colour)
+
+
+def _record(pack: Pack, rule: Rule) -> dict[str, object]:
+    described = {
+        "id": rule.id,
+        "level": rule.level,
+        "summary": rule.headline,
+        "why": rule.why,
+        "see": rule.see,
+    }
+    return {**described, "help": template_text(rule.help), "pack": pack.title, "builtin": pack.is_builtin}
+
+
+def _example_text(example: Example) -> str:
+    if isinstance(example, str):
+        return _indented(example, "    ")
+    return "".join(f"  {line_start(name)}:\n{_indented(text, '    ')}" for name, text in example.items())
+
+
+def _indented(text: str, margin: str) -> str:
+    return "".join(f"{margin}{line_start(line)}".rstrip() + "\n" for line in text.rstrip("\n").split("\n"))
+
+
+def _reference(packs: Sequence[Pack]) -> Iterator[str]:
+    yield "# Rules\n"
+    yield "Written by `evallint rules --format markdown` from the packs; edit those, not this page."
+    yield "The level shown is the highest that a rule reports. `evallint explain ID` prints one entry.\n"
+    for pack in packs:
+        links = ", ".join(f"[{_prose(rule.id)}](#{_anchor(rule.id)})" for rule in pack.rules)
+        yield f"- **{_prose(pack.title)}:** {links}"
+    for pack in packs:
+        yield f"\n## {_prose(pack.title)}"
+        for rule in pack.rules:
+            yield f"\n### {_prose(rule.id)}\n"
+            source = f" Source: {_prose(rule.see)}." if rule.see else ""
+            yield f"**{rule.level}.** {_prose(rule.headline)} {_prose(rule.why)}".rstrip() + source
+            for verdict, examples in (("fails", rule.failing), ("passes", rule.passing)):
+                yield from (_fenced(verdict, example) for example in examples[:1])
+    yield ""
+
+
+def _anchor(heading: str) -> str:
+    return re.sub(r"[^\w-]", "", heading.lower())
+
+
+def _prose(text: str) -> str:
+    """A pack's prose may use `code`, but no HTML and no link."""
+    parts = visible(" ".join(text.split())).split("`")
+    is_code = [index % 2 == 1 and index < len(parts) - 1 for index in range(len(parts))]
+    return "`".join(
+        p if code else p.replace("<", "&lt;").replace("](", "]\\(")
+        for p, code in zip(parts, is_code, strict=True)
+    )
+
+
+def _fenced(verdict: str, example: Example) -> str:
+    names = {name: "" if isinstance(example, str) else f": {name}" for name in files_of(example)}
+    body = "".join(
+        f"# {verdict}{visible(names[n])}\n{_indented(text, '')}" for n, text in files_of(example).items()
+    )
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", body)))
+    return f"\n{fence}yaml\n{body}{fence}"
