@@ -1,0 +1,164 @@
+"""The card fields of one score of one task, from its definition and the options of a run."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from evallint.comparability.card import Incidental, Unrecorded, Verbatim
+from evallint.lm_eval.metrics import GENERATES, METRICS, NO_FILTER
+from evallint.lm_eval.shots import evaluated_split, pool_key
+
+Fields = dict[str, dict[str, Any]]
+SETTINGS_OF = {
+    "event": ("metric_list", "output_type", "doc_to_target"),
+    "unit": ("metric_list",),
+    "denominator": ("dataset_path", "task"),
+    "query_frame": ("doc_to_text", "num_fewshot"),
+    "surfaces": ("generation_kwargs", "output_type"),
+    "blocks": ("metadata",),
+    "missing_states": ("filter_list",),
+    "aggregation": ("aggregate_metric_list", "metric_list"),
+    "uncertainty": ("aggregate_metric_list", "metric_list"),
+}
+"""Each field that the harness's files speak of, and the keys to point at for it."""
+
+_RATES = frozenset(("acc", "acc_bytes", "acc_mutual_info", "acc_norm", "exact_match"))
+_MATCHING_FILTERS = ("regex", "multi_choice_regex", "regex_pos")
+_BOOTSTRAPPED = ("bleu", "chrf", "chrf++", "f1", "matthews_corrcoef", "median", "perplexity", "ter")
+_PROMPT_KEYS = ("doc_to_text", "doc_to_image", "doc_to_audio", "use_prompt", "description", "gen_prefix")
+
+
+class Run(NamedTuple):
+    """The options that bear on one task's scores. The defaults are the harness's."""
+
+    items: Any = "all"
+    split_size: int | None = None
+    shots: Any = None
+    """Overrides the task's own count."""
+    shot_seed: Any = 1234
+    system_instruction: Any = None
+    is_chat: bool = False
+    is_multiturn: bool = False
+    version: Any = None
+
+
+def task_fields(task: dict[str, Any], metric: str, filter_name: str, run: Run) -> Fields:
+    """`task` is a definition. Topics in a comparison are named after the task's own keys."""
+    entries = task["metric_list"]
+    entry = next((entry for entry in entries if entry["metric"] == metric), None)
+    # A function may report under other names than its own.
+    options = entry or {"computed_by": [other for other in entries if other["metric"] not in METRICS]}
+    steps = next((each.get("filter") for each in task["filter_list"] if each["name"] == filter_name), None)
+    steps = [step for step in steps if type(step) is dict] if type(steps) is list else []
+    aggregation = (entry or (entries[0] if entries else {})).get("aggregation", "mean")
+    event = _pick(task, "output_type", "doc_to_target", "doc_to_choice", "process_results")
+    return {
+        "event": _exact(
+            event
+            | {key: value for key, value in options.items() if key != "aggregation"}
+            | {"metric": metric, "filter": [_without_defaults(step) for step in steps]}
+        ),
+        "unit": {"per": unit_of(metric)},
+        "denominator": _items(task, run),
+        "query_frame": _prompt(task, run),
+        "surfaces": {"interface": "chat" if run.is_chat else "completion"}
+        | _exact(task["generation_kwargs"] | _pick(task, "repeats")),
+        "blocks": {"task_version": stated_version(run.version)}
+        | _exact(_pick(task["dataset_kwargs"], "revision")),
+        "missing_states": _fallbacks(task, steps),
+        "aggregation": _exact({"over_items": aggregation}),
+        "uncertainty": {"method": _error_method(aggregation)},
+    }
+
+
+def unrecorded_fields(reason: str) -> Fields:
+    return {field: {"definition": Unrecorded(reason)} for field in SETTINGS_OF}
+
+
+def unit_of(metric: str) -> str:
+    return METRICS[metric].unit if metric in METRICS else "document"
+
+
+def scale_of(metric: str, value: float | None) -> Any:
+    """Whether a rate is given as a fraction or in percent. Zero is both, and other metrics are neither."""
+    if metric not in _RATES or not value:
+        return Incidental(None)
+    return "percent" if value > 1 else "fraction"
+
+
+def stated_version(version: Any) -> Any:
+    if version in (None, "N/A", "Yaml"):
+        return Unrecorded("the task has no metadata.version")
+    return int(version) if type(version) is float and version.is_integer() else version
+
+
+def dataset_entries(path: Any) -> dict[str, Any]:
+    """Datasets move under an owner, as gsm8k did to openai/gsm8k; only two stated owners can differ."""
+    owner, _, name = str(path or "").rpartition("/")
+    return {
+        "dataset": Verbatim(name.lower()),
+        "dataset_owner": Verbatim(owner.lower()) if owner else Incidental(None),
+    }
+
+
+def subject_of(task: str, metric: str, filter_name: str = NO_FILTER, *, has_rivals: bool = False) -> str:
+    """The filter is named only where the task reports the metric under several."""
+    return f"{task}/{metric}/{filter_name}" if has_rivals else f"{task}/{metric}"
+
+
+def _items(task: dict[str, Any], run: Run) -> dict[str, Any]:
+    loading = {key: value for key, value in task["dataset_kwargs"].items() if key != "revision"}
+    stated = _pick(task, "dataset_name", "custom_dataset", "process_docs")
+    size = Incidental(None) if run.split_size is None else run.split_size
+    return (
+        dataset_entries(task.get("dataset_path"))
+        | _exact(stated | {"split": evaluated_split(task), "dataset_kwargs": loading or None})
+        | {"items": run.items, "split_size": size}
+    )
+
+
+def _prompt(task: dict[str, Any], run: Run) -> dict[str, Any]:
+    count = task.get("num_fewshot", 0) if run.shots is None else run.shots
+    frame = _pick(task, *_PROMPT_KEYS) | {"system_instruction": run.system_instruction or None}
+    if count or task["output_type"] == "multiple_choice":
+        frame |= _pick(task, "target_delimiter")
+    if not count:
+        return {"num_fewshot": count} | _exact(frame)
+    settings, key = task["fewshot_config"], pool_key(task)
+    pool = None if key is None else settings[key[1]] if len(key) == 2 else task[key[0]]
+    frame |= _pick(task, "fewshot_delimiter") | {
+        "shot_pool": pool,
+        "shots_as_turns": run.is_multiturn and run.is_chat,
+    }
+    frame |= {f"shot_{name}": value for name, value in settings.items() if name not in ("split", "samples")}
+    seed = {} if settings.get("sampler") == "first_n" else {"shot_seed": run.shot_seed}
+    return {"num_fewshot": count} | _exact(frame) | seed
+
+
+def _fallbacks(task: dict[str, Any], steps: list[dict[str, Any]]) -> dict[str, Any]:
+    if task["output_type"] != GENERATES:
+        return {"fallback": "none is needed"}
+    matching = [
+        step.get("fallback", "[invalid]") for step in steps if step.get("function") in _MATCHING_FILTERS
+    ]
+    return {"fallback": Verbatim(matching[-1]) if matching else "the output is scored as it is"}
+
+
+def _without_defaults(step: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value for key, value in step.items() if key != "fallback" and (key, value) != ("group_select", 0)
+    }
+
+
+def _error_method(aggregation: Any) -> str:
+    if aggregation in _BOOTSTRAPPED:
+        return "bootstrap over items"
+    return "standard error of the mean" if aggregation == "mean" else "none"
+
+
+def _pick(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: mapping.get(key) for key in keys}
+
+
+def _exact(entries: dict[str, Any]) -> dict[str, Any]:
+    return {key: Verbatim(value) for key, value in entries.items() if value is not None}

@@ -1,0 +1,96 @@
+"""The one namespace of tasks, groups and tags: the facts that fill it, and the check for clashes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from evallint.documents.nodes import Node
+from evallint.documents.workspace import Workspace, is_within
+from evallint.language.context import Context
+from evallint.language.facts import Fact, address_of
+from evallint.language.failures import Failure
+from evallint.language.registry import check, function
+from evallint.language.values import show
+from evallint.lm_eval.metrics import Scores, scores_of
+from evallint.lm_eval.reading import HarnessFile
+
+NAMES, TAGS, FOLDERS = "harness_names", "harness_tags", "harness_folders"
+_NAMING_KEY = {"task": "task", "python task": "task", "group": "group"}
+
+
+@function(nodes=True)
+def registered_name(context: Context, node: Node) -> str | None:
+    """The text of the `task` or `group` key under which the harness finds this file."""
+    return node.text if _naming_key(node) == node.key else None
+
+
+@function(nodes=True)
+def registered_tag(context: Context, node: Node) -> str | None:
+    """A group's tags are not registered."""
+    return node.text if _naming_key(node) == "task" else None
+
+
+@function(nodes=True)
+def registered_folder(context: Context, node: Node) -> str | None:
+    return os.path.dirname(node.document.source.path) if _naming_key(node) == node.key else None
+
+
+@function(nodes=True)
+def reported_scores(context: Context, node: Node) -> list[Any] | None:
+    """A task's metrics and filters; null for a group."""
+    file = node.document
+    if not isinstance(file, HarnessFile) or file.kind == "group":
+        return None
+    return list(scores_of(file.data) if file.is_whole else Scores(None, None))
+
+
+@check()
+def name_is_free(context: Context, name: Node) -> Iterator[Failure]:
+    """Every definition of a name but the first is at fault, and so is one that a tag also has."""
+    if not isinstance(name.value, str):
+        return
+    holders, tags = context.facts(NAMES, name.value), context.facts(TAGS, name.value)
+    address = address_of(name)
+    if (len(holders) < 2 and not tags) or all(holder.address != address for holder in holders):
+        return
+    first = in_same_tree(holders, address[0], context.workspace)[0]
+    tags = [tag for tag in in_same_tree(tags, address[0], context.workspace) if tag.file != address[0]]
+    is_inherited = name.home is not name.document
+    place = name.document.root["include"] if is_inherited else name
+    subject = f"the {'inherited ' * is_inherited}name {show(name.value)}"
+    if first.address != address:
+        reason = f"{subject} is already taken, so the harness keeps one of the two and skips the other"
+        yield Failure(place, reason, "must be unique", related=(("also defined here", first.node),))
+    elif tags:
+        reason = f"{subject} is also a tag, and the harness keeps only the one that it reads first"
+        yield Failure(place, reason, "must be unique", related=(("used as a tag here", tags[0].node),))
+
+
+def in_same_tree(facts: list[Fact], file: str, workspace: Workspace) -> list[Fact]:
+    """A task of one's own may replace a built-in one, so those two do not clash."""
+    tree = harness_tree(os.path.dirname(file), workspace)
+    return [fact for fact in facts if harness_tree(os.path.dirname(fact.file), workspace) == tree]
+
+
+def harness_tree(folder: str, workspace: Workspace) -> str | None:
+    """The folder of the harness's built-in tasks, if `folder` is in it. It is known by the code in it."""
+
+    def find() -> str | None:
+        for name in ("manager.py", "__init__.py"):
+            path = os.path.join(folder, name)
+            if workspace.is_file(path) and not os.path.islink(path):
+                code = workspace.read(path)
+                if isinstance(code, bytes) and b"\nclass TaskManager" in code and b"lm_eval" in code:
+                    return folder
+        return harness_tree(os.path.dirname(folder), workspace) if folder != workspace.root else None
+
+    return workspace.once(("harness tree", folder), find) if is_within(folder, workspace.root) else None
+
+
+def _naming_key(node: Node) -> str | None:
+    """The harness looks for definitions only in files that end in `.yaml`."""
+    file = node.document
+    is_indexed = isinstance(file, HarnessFile) and file.source.path.endswith(".yaml")
+    return _NAMING_KEY.get(file.kind) if is_indexed else None  # type: ignore[attr-defined]

@@ -1,0 +1,106 @@
+"""The checks on a task's prompts, stop strings and regular expressions."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+
+from evallint.documents.nodes import Node
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.registry import check
+from evallint.language.values import name_of, show
+from evallint.lm_eval.templates import known_filters, read_template
+from evallint.spelling import did_you_mean
+
+_RENDERED = ("description", "doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix")
+_VERBATIM = ("target_delimiter", "fewshot_delimiter")
+_LATEX = "abla|atural|cong|e|eg|eq|ewcommand|ewline|geq|i|leq|mid|oindent|onumber|ot|otin|parallel|u"
+# Neither a LaTeX command nor a prompt that speaks of "\n" in quotes.
+_ESCAPE = re.compile(rf"""(?<!\\)\\n(?!(?:{_LATEX})(?![A-Za-z.):]))(?!(?<=['"`]\\n)['"`])""")
+# Not the argument of a LaTeX command, a subscript or a shell variable.
+_SINGLE_BRACES = re.compile(r"(?<![A-Za-z0-9_^$\\{}])\{([A-Za-z_]\w*)\}(?!\})", re.ASCII)
+_SHORTEST_FIELD = 3
+
+
+@check(piecewise=True)
+def has_real_line_breaks(context: Context, config: Node) -> Iterator[Failure]:
+    for settings in _with_shot_settings(config):
+        given = settings.mapping
+        for key in _RENDERED + _VERBATIM:
+            text = given.get(key)
+            if type(text) is str and "\\n" in text and not _is_evaluated(key, text):
+                literals = read_template(text).literals if key in _RENDERED else (text,)
+                yield from _escapes(settings[key], literals)
+    if "\\n" in str(config.mapping.get("generation_kwargs", "")):
+        stops = config["generation_kwargs"]["until"]
+        for node in stops.items() or [stops]:
+            yield from _escapes(node, (node.text or "",))
+    if type(config.mapping.get("doc_to_choice")) is list:
+        for node in config["doc_to_choice"].items():
+            if "\\n" in (node.text or ""):
+                yield from _escapes(node, (node.value,))
+
+
+@check(piecewise=True)
+def templates_parse(context: Context, config: Node) -> Iterator[Failure]:
+    for settings in _with_shot_settings(config):
+        given = settings.mapping
+        for key in (*_RENDERED, "doc_to_decontamination_query"):
+            text = given.get(key)
+            if type(text) is str and "{" in text and (fault := _template_fault(key, text)):
+                reason, advice, is_certain = fault
+                yield Failure(settings[key], reason, help=advice, level=None if is_certain else "warning")
+
+
+@check(piecewise=True)
+def is_python_regex(context: Context, pattern: Node) -> Iterator[Failure]:
+    if type(pattern.value) is str and (fault := _regex_fault(pattern.value)):
+        reason = f"{show(pattern.value)} is not a regular expression: {fault}"
+        yield Failure(
+            pattern, reason, help="put a backslash before a bracket or other sign that is meant as text"
+        )
+
+
+def _with_shot_settings(config: Node) -> tuple[Node, ...]:
+    return (config, config["fewshot_config"]) if "fewshot_config" in config.mapping else (config,)
+
+
+def _is_evaluated(key: str, text: str) -> bool:
+    """The harness reads these as Python literals once they are rendered, which resolves their escapes."""
+    return key == "doc_to_choice" or (key == "doc_to_target" and text[0] == "[" and text[-1] == "]")
+
+
+def _escapes(node: Node, literals: tuple[str, ...]) -> Iterator[Failure]:
+    if any(map(_ESCAPE.search, literals)):
+        yield Failure(node, f"{name_of(node)} has a backslash and an n where a line break seems meant")
+
+
+@lru_cache(maxsize=4096)
+def _template_fault(key: str, text: str) -> tuple[str, str, bool] | None:
+    """The reason, the help, and whether the fault is certain."""
+    template = read_template(text)
+    if template.fault:
+        return f"'{key}' is not a Jinja template: {template.fault}", "", True
+    for name in template.unknown_filters:
+        advice = did_you_mean(name, known_filters()) or "the harness has Jinja's filters and regex_replace"
+        return f"'{key}' uses {show(name)}, which is not a Jinja filter", advice, False
+    for name in (name for literal in template.literals for name in _SINGLE_BRACES.findall(literal)):
+        # Short names beside real fields are notation, as in logic.
+        if len(name) >= _SHORTEST_FIELD or not (template.has_fields or key == "description"):
+            reason = f"'{key}' has {{{name}}} in single braces, which is never filled in"
+            return reason, f"write {{{{{name}}}}}", False
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _regex_fault(pattern: str) -> str:
+    """The harness uses Python's dialect. The pattern is compiled and never matched, so it cannot hang."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            re.compile(pattern)
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
+        return str(error)
+    return ""

@@ -1,0 +1,215 @@
+"""Cards from a results file of the harness: one for each score of each task and group."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from evallint.comparability.card import Card, Incidental, Score, Unrecorded, Verbatim
+from evallint.documents.nodes import Node, documents_of
+from evallint.documents.workspace import Workspace
+from evallint.findings import Location
+from evallint.lm_eval import fields as card_fields
+from evallint.lm_eval.definition import definition, version_of
+from evallint.lm_eval.fields import SETTINGS_OF, Fields, Run
+from evallint.lm_eval.group_fields import Member, pooled_fields, weighting
+from evallint.lm_eval.metrics import NO_FILTER
+from evallint.store import digest_of
+
+_NOT_SCORES = frozenset(("alias", "name", "sample_count", "sample_len", "samples"))
+_OLD_NAMES = {"ppl": "perplexity"}
+# What the harness records for a task none of whose samples were logged.
+_HASH_OF_NOTHING = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
+
+class Figure(NamedTuple):
+    """One score in the file."""
+
+    task: str
+    metric: str
+    filter_name: str
+    node: Node
+    error: float | None
+
+
+def cards_in(path: str, workspace: Workspace) -> list[Card] | None:
+    for document in documents_of(workspace.source(path))[:1]:
+        root = document.root
+        if root["results"].mapping and any(key in root.mapping for key in ("config", "configs", "versions")):
+            return Results(root).cards()
+    return None
+
+
+class Results:
+    def __init__(self, root: Node) -> None:
+        self._root = root
+        self._options = root["config"]
+        self._figures = {
+            figure[:3]: figure for scores in root["results"].children() for figure in _figures_in(scores)
+        }
+        self._definitions: dict[str, dict[str, Any]] = {}
+
+    def cards(self) -> list[Card]:
+        filters = Counter(key[:2] for key in self._figures)
+        return [self._card(figure, has_rivals=filters[key[:2]] > 1) for key, figure in self._figures.items()]
+
+    def _card(self, figure: Figure, *, has_rivals: bool) -> Card:
+        subject = card_fields.subject_of(*figure[:3], has_rivals=has_rivals)
+        tasks = self._tasks_below(figure.task) or [figure.task]
+        tasks = [task for task in tasks if (task, *figure[1:3]) in self._figures] or [figure.task]
+        value = figure.node.number
+        fields = self._task_fields(figure) if tasks == [figure.task] else self._group_fields(figure, tasks)
+        fields["unit"] = {
+            "per": card_fields.unit_of(figure.metric),
+            "scale": card_fields.scale_of(figure.metric, value),
+        }
+        fields["surfaces"] |= self._incidentals
+        direction = self._root["higher_is_better"][figure.task][figure.metric].value
+        notes = self._notes(tasks) + (() if value is not None else ("a score is not a number",))
+        return Card(
+            subject,
+            {**fields, "higher_is_better": direction if type(direction) is bool else None},
+            subject=subject,
+            score=None if value is None else Score(value, figure.error),
+            proofs=self._proofs(tasks),
+            notes=notes,
+            locate=lambda field: self._locate(figure, field),
+        )
+
+    def _task_fields(self, figure: Figure) -> Fields:
+        run, config = self._run(figure.task), self._root["configs"][figure.task].mapping
+        if "doc_to_text" in config or "use_prompt" in config:
+            if figure.task not in self._definitions:
+                self._definitions[figure.task] = definition({k: v for k, v in config.items() if k != "class"})
+            fields = card_fields.task_fields(self._definitions[figure.task], *figure[1:3], run)
+            if fingerprint := self._hash(figure.task):
+                fields["query_frame"]["task_hash"] = Incidental(fingerprint[:8])
+            return fields
+        is_old = not self._root["configs"].exists
+        fields = card_fields.unrecorded_fields(
+            "this old format records no prompts or task settings"
+            if is_old
+            else "the file has no config for it"
+        )
+        fields["denominator"]["items"] = run.items
+        fields["query_frame"]["num_fewshot"] = Unrecorded() if run.shots is None else run.shots
+        if (description := self._options["description_dict"][figure.task].text) is not None:
+            fields["query_frame"]["description"] = Verbatim(description)
+        fields["blocks"] = {"task_version": card_fields.stated_version(run.version)}
+        return fields
+
+    def _group_fields(self, figure: Figure, tasks: list[str]) -> Fields:
+        """A group's own `n-shot` is not used: it can say 0 while its members say 5."""
+        members = {task: self._figures[(task, *figure[1:3])] for task in tasks}
+        fields = pooled_fields({task: self._task_fields(member) for task, member in members.items()})
+        fields["query_frame"].pop("task_hash", None)
+        weights = weighting(
+            figure.node.number,
+            [self._member(task, figure) for task in tasks],
+            [self._member(part, figure) for part in self._parts(figure.task)],
+        )
+        fields["aggregation"] |= {"members": sorted(tasks), "weights": weights}
+        return fields
+
+    def _member(self, task: str, like: Figure) -> Member:
+        figure = self._figures.get((task, *like[1:3]))
+        scores = self._root["results"][task]
+        sizes = (self._root["n-samples"][task]["effective"], scores["sample_len"], scores["samples"])
+        return Member(
+            figure.node.number if figure else None, next(filter(None, (s.number for s in sizes)), None)
+        )
+
+    def _parts(self, group: str) -> list[str]:
+        return [part.value for part in self._root["group_subtasks"][group].items() if part.text]
+
+    def _tasks_below(self, group: str) -> list[str]:
+        reached = dict.fromkeys(pending := self._parts(group))
+        for name in pending:
+            news = [part for part in self._parts(name) if part not in reached]
+            reached |= dict.fromkeys(news)
+            pending += news
+        return [name for name in reached if not self._parts(name)]
+
+    def _run(self, task: str) -> Run:
+        root, options = self._root, self._options
+        config, size = root["configs"][task], root["n-samples"][task]["original"].number
+        counts = (root["n-shot"][task], config["num_fewshot"], options["num_fewshot"])
+        seed, version = options["fewshot_seed"], root["versions"][task]
+        return Run(
+            items=self._items(task),
+            split_size=None if size is None else int(size),
+            shots=next((int(count.value) for count in counts if count.number is not None), None),
+            shot_seed=seed.value if seed.is_given else Unrecorded("the run has no fewshot_seed"),
+            system_instruction=root["system_instruction"].text,
+            is_chat=bool(root["chat_template"].text) or "chat" in (options["model"].text or ""),
+            is_multiturn=root["fewshot_as_multiturn"].value is True,
+            version=version.value if version.is_given else version_of(config.mapping),
+        )
+
+    def _items(self, task: str) -> Any:
+        sizes, limit = self._root["n-samples"][task], self._options["limit"]
+        if (used := sizes["effective"].number) is not None:
+            return "all" if used == sizes["original"].number else f"the first {used:.0f}"
+        if not limit.exists:
+            return Unrecorded("the run records neither n-samples nor limit")
+        if not limit.number:
+            return "all"
+        return f"the first {limit.number:.0f}" if limit.number >= 1 else f"the first {limit.number * 100:g}%"
+
+    @cached_property
+    def _incidentals(self) -> dict[str, Any]:
+        """The model is what varies, and its chat template and back end go with it."""
+        template = "".join((self._root["chat_template"].text or "").split())
+        return {
+            "back_end": Incidental(self._options["model"].text),
+            "chat_template": Incidental(digest_of(template)[:8] if template else None),
+        }
+
+    def _hash(self, task: str) -> str | None:
+        fingerprint = self._root["task_hashes"][task].text
+        return None if fingerprint == _HASH_OF_NOTHING else fingerprint
+
+    def _proofs(self, tasks: list[str]) -> dict[str, str]:
+        """A task's hash covers each item, its prompt and its target; not the text before a choice."""
+        hashes = {task: self._hash(task) for task in tasks}
+        if not all(hashes.values()):
+            return {}
+        configs = [self._root["configs"][task].mapping for task in sorted(tasks)]
+        before_choice = [
+            c.get("target_delimiter", " ") for c in configs if c.get("output_type") == "multiple_choice"
+        ]
+        versions = [str(self._run(task).version) for task in sorted(tasks)]
+        return {
+            "denominator": digest_of(hashes),
+            "query_frame": digest_of(hashes, before_choice),
+            "blocks": digest_of(hashes, versions),
+        }
+
+    def _notes(self, tasks: list[str]) -> tuple[str, ...]:
+        sizes = [self._root["n-samples"][task] for task in tasks]
+        used, whole = (sum(size[key].number or 0 for size in sizes) for key in ("effective", "original"))
+        if 0 < used < whole:
+            return (f"only {used:,.0f} of {whole:,.0f} items were run",)
+        limit = self._options["limit"].number
+        return (f"the run was limited with --limit {limit:g}",) if limit and not used else ()
+
+    def _locate(self, figure: Figure, field: str) -> Location:
+        config = self._root["configs"][figure.task]
+        places = [config[key] for key in SETTINGS_OF.get(field, ())]
+        if field == "query_frame":
+            places.append(self._options["num_fewshot"])
+        return next((place for place in places if place.exists), figure.node).locate()
+
+
+def _figures_in(scores: Node) -> list[Figure]:
+    """Keys are `metric,filter`, or in the old format just the metric. NaN and "N/A" are scores with no value."""
+    figures = []
+    for key, value in scores.mapping.items():
+        metric, comma, filter_name = key.partition(",")
+        is_score = type(value) in (int, float) or bool(comma) or value in ("NaN", "N/A", "Infinity")
+        if is_score and key not in _NOT_SCORES and not metric.endswith("_stderr"):
+            error = scores[f"{metric}_stderr{comma}{filter_name}"].number
+            name = _OLD_NAMES.get(metric, metric)
+            figures.append(Figure(str(scores.key), name, filter_name or NO_FILTER, scores[key], error))
+    return figures
