@@ -35,7 +35,7 @@ def definition_in(file: HarnessFile, workspace: Workspace) -> dict[str, Any]:
 
 def definition(config: dict[str, Any]) -> dict[str, Any]:
     """Equal for two configs that are scored alike. It also takes the configs that a results file records."""
-    given = _plain(_without(config, _COSMETIC))
+    given: dict[str, Any] = _plain(_without(config, _COSMETIC))
     if "aggregate_metric_list" in given:
         given["aggregate_metric_list"] = aggregate_entries(given)
     if "class" in given or type(given.get("task")) is list:

@@ -47,7 +47,7 @@ def aggregates_are_reported(context: Context, group: Node) -> Iterator[Failure]:
     for owner in _with_inline_groups(group):
         for entry in one_or_many(owner["aggregate_metric_list"]):
             metric = entry["metric"].text
-            filters = [node.text for node in one_or_many(entry["filter_list"]) if node.text] or [None]
+            filters = [node.text for node in one_or_many(entry["filter_list"])] or [None]
             for filter_name in filters if metric else ():
                 if fault := _unreported(context, owner, entry, str(metric), filter_name):
                     yield fault

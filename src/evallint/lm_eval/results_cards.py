@@ -203,7 +203,7 @@ class Results:
 
 
 def _figures_in(scores: Node) -> list[Figure]:
-    """Keys are `metric,filter`, or in the old format just the metric. NaN and "N/A" are scores with no value."""
+    """Keys are `metric,filter`, or in the old format the metric. NaN and "N/A" are scores with no value."""
     figures = []
     for key, value in scores.mapping.items():
         metric, comma, filter_name = key.partition(",")

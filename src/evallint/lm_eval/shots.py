@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from evallint.documents.problems import Path
-
 
 def shot_settings(config: dict[str, Any]) -> dict[str, Any]:
     settings = config.get("fewshot_config")
@@ -21,7 +19,7 @@ def named_pool(config: dict[str, Any]) -> Any:
     return shot_settings(config).get("split", config.get("fewshot_split"))
 
 
-def pool_key(config: dict[str, Any]) -> Path | None:
+def pool_key(config: dict[str, Any]) -> tuple[str, ...] | None:
     """The setting that decides where shots come from."""
     settings = shot_settings(config)
     if named_pool(config) is not None:
