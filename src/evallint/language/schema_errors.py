@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from evallint.documents.nodes import Node
+from evallint.documents.problems import Path
 from evallint.documents.scalars import read_plain
 from evallint.language.context import Context
 from evallint.language.failures import Failure, not_among
 from evallint.language.registry import check, function
-from evallint.language.schema_files import Schema, load_schema
+from evallint.language.schema_files import IsKnown, Schema, load_schema, nothing_known
 from evallint.language.values import describe, is_number, name_of, plain, show
 from evallint.spelling import counted, did_you_mean, listing
 
@@ -44,13 +45,13 @@ def schema(context: Context, subject: Node, file: Node) -> list[Failure]:
 @check(implicit_value=True, piecewise=True)
 def schema_keys(context: Context, subject: Node, file: Node) -> list[Failure]:
     """Only the unknown keys, so that a rule can give them another level."""
-    return [failure for failure in _failures(context, subject, file) if failure.on_key]
+    return _failures(context, subject, file, values=False)
 
 
 @check(implicit_value=True, piecewise=True)
 def schema_values(context: Context, subject: Node, file: Node) -> list[Failure]:
     """Everything but the unknown keys."""
-    return [failure for failure in _failures(context, subject, file) if not failure.on_key]
+    return _failures(context, subject, file, keys=False)
 
 
 @function(nodes=True)
@@ -65,26 +66,26 @@ def project_schemas(context: Context, subject: Node) -> list[Failure]:
     return [failure for file in files for failure in _failures(context, subject, file)]
 
 
-def _failures(context: Context, subject: Node, file: Node) -> list[Failure]:
-    loaded = load_schema(file.value)
-    return _explain(loaded.errors(subject, context.is_silenced), subject)
+def _failures(
+    context: Context, subject: Node, file: Node, *, keys: bool = True, values: bool = True
+) -> list[Failure]:
+    def is_known(path: Path, on_key: bool) -> bool:
+        return not (keys if on_key else values) or context.is_silenced(path)
+
+    return schema_failures(load_schema(file.value), subject, is_known)
 
 
-def schema_failures(loaded: Schema, subject: Node) -> list[Failure]:
-    """For files that are not linted but must be right: rule packs and settings."""
-    return _explain(loaded.errors(subject), subject)
-
-
-def _explain(errors: list[Any], subject: Node) -> list[Failure]:
+def schema_failures(loaded: Schema, subject: Node, is_known: IsKnown = nothing_known) -> list[Failure]:
     """One failure a place: a value of the wrong type is not also said to be outside the enum."""
     first: dict[object, Failure] = {}
-    for error in errors:
-        for failure in _translate(error, subject):
-            first.setdefault((failure.node.path, failure.on_key), failure)
+    for error in loaded.errors(subject, is_known):
+        for failure in _translate(error, subject, is_known):
+            if not is_known(*(place := (failure.node.path, failure.on_key))):
+                first.setdefault(place, failure)
     return list(first.values())
 
 
-def _translate(error: Any, subject: Node) -> Iterator[Failure]:
+def _translate(error: Any, subject: Node, is_known: IsKnown) -> Iterator[Failure]:
     node = subject
     for step in error.absolute_path:
         node = node[step]
@@ -93,14 +94,14 @@ def _translate(error: Any, subject: Node) -> Iterator[Failure]:
         key = node[error.instance]
         yield Failure(key, f"{name_of(key)} is not allowed as a key of {name_of(node)}", on_key=True)
     elif keyword in ("anyOf", "oneOf") and error.context:
-        yield from _best_alternative(error, subject, node)
+        yield from _best_alternative(error, subject, node, is_known)
     elif keyword in ("required", "dependentRequired"):
         needed = (
             bound if keyword == "required" else [k for given in node.mapping for k in bound.get(given, [])]
         )
-        missing = [key for key in needed if key not in node.mapping]
-        keys = listing(map(show, missing))
-        yield Failure(node[missing[0]], f"{name_of(node)} lacks {keys}", f"needs {keys}")
+        if missing := [key for key in needed if not (node[key].exists or is_known(node[key].path, False))]:
+            keys = listing(map(show, missing))
+            yield Failure(node[missing[0]], f"{name_of(node)} lacks {keys}", f"needs {keys}", f"add {keys}")
     elif keyword == "additionalProperties":
         yield from _unknown_keys(node, error.schema)
     elif keyword in ("enum", "const"):
@@ -138,6 +139,10 @@ def _wrong_type(node: Node, types: list[str]) -> Failure:
             advice = "write the number without quotes"
         elif re.fullmatch(r"-?\d[\d,_ ]*(\.\d+)?", node.text):
             advice = "write a decimal point, and no separator between thousands"
+        elif re.fullmatch(r"[\d.]+ ?%", node.text):
+            advice = "write a bare number: as a fraction, 5% is 0.05"
+    elif "string" in types and is_number(node.value):
+        advice = "put it in quotes"
     return Failure(node, f"{name_of(node)} is {describe(node.value)}; {label}", label, advice)
 
 
@@ -154,7 +159,7 @@ def _unknown_keys(node: Node, rules: dict[str, Any]) -> Iterator[Failure]:
             )
 
 
-def _best_alternative(error: Any, subject: Node, node: Node) -> Iterator[Failure]:
+def _best_alternative(error: Any, subject: Node, node: Node, is_known: IsKnown) -> Iterator[Failure]:
     """Report only the alternative that the value comes closest to."""
     branches: dict[int, list[Any]] = {}
     for inner in error.context:
@@ -178,7 +183,7 @@ def _best_alternative(error: Any, subject: Node, node: Node) -> Iterator[Failure
         yield _wrong_type(node, types)
     else:
         for inner in min(fitting, key=_distance):
-            yield from _translate(inner, subject)
+            yield from _translate(inner, subject, is_known)
 
 
 def _distance(errors: list[Any]) -> tuple[bool, int, int]:

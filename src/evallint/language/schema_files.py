@@ -17,7 +17,14 @@ from evallint.documents.workspace import is_within, read_file
 from evallint.errors import EvallintError
 from evallint.language.patterns import compile_pattern
 
+IsKnown = Callable[[Path, bool], bool]
+"""Whether a fault needs no explaining, given its path and whether it is an unknown key."""
+
 _loaded: dict[str, Schema] = {}
+
+
+def nothing_known(_path: Path, _on_key: bool) -> bool:
+    return False
 
 
 def load_schema(path: str, *, afresh: bool = False) -> Schema:
@@ -83,7 +90,7 @@ class Schema:
                 f"{os.path.basename(self.path)} is not a usable JSON Schema: {reason}"
             ) from None
 
-    def errors(self, node: Node, is_known: Callable[[Path], bool] = lambda path: False) -> list[Any]:
+    def errors(self, node: Node, is_known: IsKnown) -> list[Any]:
         """jsonschema's errors. It is not even imported when every fault `is_known` already."""
         value = node.value
         if not node.document.source.has_non_finite:
@@ -92,9 +99,7 @@ class Schema:
             except ValueError:  # It takes no subclass of str, which a tagged scalar is.
                 value = json.loads(json.dumps(value))
                 is_valid = self.screen.is_valid(value)
-            if is_valid or all(
-                is_known((*node.path, *e.instance_path)) for e in self.screen.iter_errors(value)
-            ):
+            if is_valid or all(_is_all_known(e, node, is_known) for e in self.screen.iter_errors(value)):
                 return []
         return list(self._explainer.iter_errors(value))
 
@@ -132,6 +137,17 @@ class Schema:
                 raise EvallintError(f"the schema {os.path.basename(path)} cannot be used: {reason}")
             self.files[path] = source.data[0]
         return self.files[path]
+
+
+def _is_all_known(error: Any, subject: Node, is_known: IsKnown) -> bool:
+    """Place the screen's error as exactly as its explanation would be, or a neighbour could hide it."""
+    path, kind = (*subject.path, *error.instance_path), error.kind
+    if kind.name == "required":
+        return is_known((*path, kind.property), False)
+    if kind.name == "additionalProperties":
+        return all(is_known((*path, key), True) for key in kind.unexpected)
+    may_lie_deeper = kind.name in ("anyOf", "oneOf", "propertyNames") and type(error.instance) in (dict, list)
+    return not may_lie_deeper and is_known(path, False)
 
 
 def _file_uri(path: str) -> str:
