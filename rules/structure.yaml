@@ -49,6 +49,11 @@ rules:
       - UNC.COMPONENTS_DEFINED
       - UNC.PROP_RULE_ALLOWED
       - METROLOGY.SI_AND_CHECKDIM
+      - GATE.PARAMS
+      - UNC.COMPONENT
+      - UNC.CORRELATION
+      - UNC.SAMPLES
+      - MATH.ARRIVAL
     help: give it a value of the kind expected
     summary: Each value has the right type, and lies in its range or among its choices.
     why: A quoted number or an alpha of 5 passes a test of presence, then breaks or misleads whatever reads it.

@@ -1,0 +1,152 @@
+title: Units, formulas and the checklist
+markers:
+  - $.significance
+  - $.uncertainty
+  - $.metrology
+  - $.tasks[*].significance
+  - $.tasks[*].uncertainty
+unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
+rules:
+  - id: METROLOGY.UNKNOWN_UNIT
+    when: $
+    assert: units_parse(value)
+    level: error
+    unless: [MATH.NOTATION]
+    help: write a unit such as ms, tokens/s or %
+    summary: Every unit of a metric, threshold, component, result or symbol can be read.
+    why: A unit that cannot be read cannot be converted or checked.
+    see: the chapter, §V.4
+    examples:
+      fail:
+        - "metrology: {units: SI, check_dim: true}\nmetrics: [{name: latency, unit: milisecond}]\n"
+      pass:
+        - "metrology: {units: SI, check_dim: true}\nmetrics: [{name: latency, unit: ms}]\n"
+        - .evallint.yaml: "units: [episode]\n"
+          suite.yaml: "metrology: {units: SI, check_dim: true}\nmetrics: [{name: speed, unit: episodes/h}]\n"
+
+  - id: METROLOGY.NOT_SI
+    when: $
+    assert: units_are_si(value)
+    level: error
+    help: convert the value and write the SI unit, with a prefix if that reads better
+    summary: "Under `units: SI`, every unit is SI or accepted beside it."
+    why: Figures in two systems of units get compared as if they were in one.
+    see: the chapter, §V.4
+    examples:
+      fail: ["metrology: {units: SI, check_dim: true}\nmetrics: [{name: range, unit: ft}]\n"]
+      pass: ["metrology: {units: SI, check_dim: true}\nmetrics: [{name: memory, unit: GiB}]\n"]
+
+  - id: METROLOGY.DIMENSION
+    when: [$.uncertainty, $.metrics, "$.tasks[*].uncertainty", "$.tasks[*].metrics"]
+    assert: dimensions_agree(value)
+    level: error
+    help: correct whichever unit is wrong
+    summary: Components, measurand and result share a dimension, as do a metric and its thresholds.
+    why: Bytes added to milliseconds give a number, and it means nothing.
+    see: the chapter, §V.4
+    examples:
+      fail:
+        - |
+          uncertainty:
+            components:
+              - {name: clock, type: systematic, value: 2, unit: ms, distribution: normal}
+              - {name: buffer, type: random, value: 4, unit: MB, distribution: normal}
+        - |
+          metrology: {units: SI, check_dim: true}
+          metrics: [{name: latency, unit: ms, thresholds: {block: p99 <= 3 W}}]
+      pass:
+        - |
+          uncertainty:
+            components:
+              - {name: clock, type: systematic, value: 2, unit: ms, distribution: normal}
+              - {name: buffer, type: random, value: 4, unit: MB, distribution: normal, sensitivity: 0.2 ms/MB}
+
+  - id: METROLOGY.FORMULA
+    when: $.metrology.formulas
+    assert: formulas_sound(value)
+    level: error
+    help: correct the formula, or the unit of a symbol
+    summary: A formula parses, declares its symbols, and agrees in dimension term by term.
+    why: A factor on the wrong side of a division shows in the dimensions before any number is computed.
+    see: the chapter, §II.3
+    examples:
+      fail:
+        - |
+          metrology:
+            units: SI
+            check_dim: true
+            symbols: {t: s, v: m/s, x: m}
+            formulas: [t = x * v]
+      pass:
+        - &formula |
+          metrology:
+            units: SI
+            check_dim: true
+            symbols: {t: s, v: m/s, x: m}
+            formulas: [t = ( x / v )]
+
+  - id: MATH.NOTATION
+    when: [$.metrology.formulas, $.metrology.symbols, $.metrology.arrival]
+    assert: notation_plain(value)
+    level: error
+    help: use Latin or Greek letters, and put each division and integral in parentheses
+    summary: Formulas and symbols hold no Chinese (an error), and divisions and integrals are in parentheses (a warning).
+    why: A formula in running text must read the same to every reader and every tool.
+    see: the chapter, §II.3
+    examples:
+      fail:
+        - "metrology: {units: SI, check_dim: true, symbols: {时间: s}}\n"
+        - "metrology: {units: SI, check_dim: true, symbols: {t: s, v: m/s, x: m}, formulas: [t = x / v]}\n"
+      pass: [*formula]
+
+  - id: MATH.ARRIVAL
+    when: $
+    assert: arrival_registered(value)
+    level: error
+    help: "under `metrology`, add `arrival: {{delta_form: general, path: gamma(ell), measure: d ell}}`"
+    summary: Where T_arr appears, its delta_form, path and measure are given.
+    why: An arrival time is an integral, which has no value until its form, path and measure are fixed.
+    see: the chapter, §X
+    examples:
+      fail: ["metrology: {units: SI, check_dim: true, symbols: {T_arr: s}}\n"]
+      pass:
+        - |
+          metrology:
+            units: SI
+            check_dim: true
+            symbols: {T_arr: s}
+            arrival: {delta_form: general, path: gamma(ell), measure: d ell}
+
+  - id: REF.FORMAT
+    when: $.export_manifest.references[*]
+    assert: type(value) != 'string' or matches('^[^\s:][^:]* v\d+\.\d+:\S(.*\S)?$')
+    level: warning
+    message: "the reference {show(value)} is not of the form `Volume vX.Y:Anchor`"
+    help: write it like `EFT.WP.Core.Metrology v1.0:check_dim`
+    summary: A reference reads `Volume vX.Y:Anchor`.
+    why: Without a version and an anchor, a reference drifts as the volume is revised.
+    see: the chapter, §X
+    examples:
+      fail: ["metrology: {units: SI, check_dim: true}\nexport_manifest: {references: [Core.Metrology]}\n"]
+      pass: ["metrology: {units: SI, check_dim: true}\nexport_manifest: {references: [Core.Metrology v1.0:check_dim]}\n"]
+
+  - id: CHECKLIST.INCOMPLETE
+    when: $
+    assert: checklist_complete(value)
+    level: warning
+    help: add it; `evallint audit` fails without it
+    summary: Every block and field that the compliance checklist asks for is present.
+    why: The seven normative rules look only at what is there, so an empty config would pass them.
+    see: the chapter, §X
+    examples:
+      fail: ["significance: {method: t, B: 10000, alpha: 0.05, effect_size: delta, correction: BH}\n"]
+      pass:
+        - |
+          significance: {method: t, B: 10000, alpha: 0.05, effect_size: delta, correction: BH}
+          uncertainty:
+            model: GUM
+            components: [{name: stat, type: random, value: 0.4, unit: "%", distribution: normal}]
+            correlation: {posture: independent}
+            propagation: {rule: rss}
+            coverage_policy: {target: CI_95, k: 2.0}
+          metrology: {units: SI, check_dim: true}

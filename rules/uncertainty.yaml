@@ -1,0 +1,207 @@
+title: Uncertainty budgets
+markers:
+  - $.significance
+  - $.uncertainty
+  - $.metrology
+  - $.tasks[*].significance
+  - $.tasks[*].uncertainty
+unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
+rules:
+  - id: UNC.COMPONENT
+    when: &budgets [$.uncertainty, "$.tasks[*].uncertainty"]
+    assert: components_complete(value)
+    level: error
+    help: 'a component reads like `{{name: clock, type: systematic, value: 0.3, unit: ms, distribution: normal}}`'
+    summary: Each component has a name of its own, a type, a unit and a distribution.
+    why: A bare number cannot be converted, correlated or combined.
+    see: the chapter, §V.1
+    examples:
+      fail: ["uncertainty: {components: [{name: clock, type: systematic, value: 0.3}]}\n"]
+      pass:
+        - |
+          uncertainty:
+            components: [{name: clock, type: systematic, value: 0.3, unit: ms, distribution: normal}]
+
+  - id: UNC.MEASURAND
+    when: *budgets
+    assert: measurand_exists(value)
+    level: error
+    help: name one of the config's metrics
+    summary: The measurand is one of the metrics, where any are listed.
+    why: A mistyped name would leave the components with no unit to be checked against.
+    see: the chapter, §V.4
+    examples:
+      fail: ["metrics: [{name: latency, unit: ms}]\nuncertainty: {measurand: latncy}\n"]
+      pass: ["metrics: [{name: latency, unit: ms}]\nuncertainty: {measurand: latency}\n"]
+
+  - id: UNC.POSTURE
+    when: *budgets
+    assert: posture_holds(value)
+    level: error
+    help: make the posture and the correlations given agree
+    summary: The posture agrees with the correlations given, and groups name real components.
+    why: Otherwise a reader cannot tell which components were taken to vary together.
+    see: the chapter, §III
+    examples:
+      fail:
+        - "uncertainty: {correlation: {posture: independent, groups: [{name: rig, rho: 0.6}]}}\n"
+        - "uncertainty: {correlation: {posture: covariance}}\n"
+      pass: ["uncertainty: {correlation: {posture: independent}}\n"]
+
+  - id: UNC.CORRELATION
+    when: *budgets
+    assert: correlation_possible(value)
+    level: error
+    help: give coefficients between -1 and 1 that can hold together
+    summary: The correlations form a symmetric, positive semidefinite matrix with entries from −1 to 1.
+    why: Any other matrix describes no real errors, and can give a negative variance.
+    see: the chapter, §V.2
+    examples:
+      fail:
+        - "uncertainty: {correlation: {posture: groups, groups: [{name: rig, rho: 60}]}}\n"
+        - "uncertainty: {correlation: {posture: covariance, matrix: [[1, 0.8, 0], [0.8, 1, 0.8], [0, 0.8, 1]]}}\n"
+      pass: ["uncertainty: {correlation: {posture: covariance, matrix: [[1, 0.8], [0.8, 1]]}}\n"]
+
+  - id: UNC.GROUP_INERT
+    when: *budgets
+    assert: groups_take_effect(value)
+    level: info
+    help: list two or more components under `members`
+    summary: A correlation group reaches at least two components.
+    why: A group of one correlates nothing, though the budget seems to allow for correlation.
+    see: the chapter, §V.2
+    examples:
+      fail:
+        - |
+          uncertainty:
+            components: [{name: device, type: systematic, value: 0.8, unit: "%", distribution: normal}]
+            correlation: {posture: groups, groups: [{name: device, rho: 0.6}]}
+      pass:
+        - &correlated |
+          uncertainty:
+            components:
+              - {name: a, type: random, value: 0.3, unit: ms, distribution: normal}
+              - {name: b, type: systematic, value: 0.4, unit: ms, distribution: normal}
+            correlation: {posture: groups, groups: [{name: rig, rho: 0.5, members: [a, b]}]}
+            propagation: {rule: linear}
+
+  - id: UNC.RSS_CORRELATED
+    when: *budgets
+    assert: rss_is_independent(value)
+    level: error
+    help: "write `rule: linear`, which includes the covariances"
+    summary: rss is used only on independent components.
+    why: rss leaves the covariances out, so positive correlation makes it understate the uncertainty.
+    see: the chapter, §V.2
+    examples:
+      fail:
+        - |
+          uncertainty:
+            components:
+              - {name: a, type: random, value: 0.3, unit: ms, distribution: normal}
+              - {name: b, type: systematic, value: 0.4, unit: ms, distribution: normal}
+            correlation: {posture: groups, groups: [{name: rig, rho: 0.5, members: [a, b]}]}
+            propagation: {rule: rss}
+      pass: [*correlated]
+
+  - id: UNC.SAMPLES
+    when: *budgets
+    assert: samples_given(value)
+    level: error
+    help: "state the number of draws under `propagation`, as in `samples: 100000`"
+    summary: Monte Carlo has samples; Bayes has samples, or a prior and a likelihood.
+    why: Without them the propagation cannot be run, or repeated.
+    see: the chapter, §V.2
+    examples:
+      fail:
+        - "uncertainty: {propagation: {rule: montecarlo, samples: 0}}\n"
+        - "uncertainty: {propagation: {rule: bayes, prior: flat}}\n"
+      pass:
+        - "uncertainty: {propagation: {rule: montecarlo, samples: 100000}}\n"
+        - "uncertainty: {propagation: {rule: bayes, prior: flat, likelihood: normal}}\n"
+
+  - id: UNC.K_LEVEL
+    when: *budgets
+    assert: k_reaches_level(value)
+    level: error
+    help: raise k, or lower the level
+    summary: The coverage factor reaches the stated level, to within 0.01.
+    why: With too small a k, an interval holds the true value less often than its label says.
+    see: the chapter, §V.3
+    examples:
+      fail:
+        - "uncertainty: {coverage_policy: {target: CI_95, k: 1.0}}\n"
+        - "uncertainty: {coverage_policy: {target: CI_95, k: 2.0, df: 4}}\n"
+      pass: ["uncertainty: {coverage_policy: {target: CI_95, k: 2.0}}\n"]
+
+  - id: UNC.COMBINED
+    when: &results [$.uncertainty.result, "$.tasks[*].uncertainty.result"]
+    assert: combined_follows(value)
+    level: error
+    help: recompute it from the components, or correct them
+    summary: The stated u_c and coverage interval follow from the components.
+    why: A total that was typed by hand goes stale when a component changes.
+    see: the chapter, §V.2
+    examples:
+      fail:
+        - |
+          uncertainty:
+            components:
+              - {name: a, type: random, value: 0.3, unit: ms, distribution: normal}
+              - {name: b, type: systematic, value: 400, unit: us, distribution: normal}
+            propagation: {rule: rss}
+            result: {u_c: 0.700, unit: ms}
+      pass:
+        - &recomputed |
+          uncertainty:
+            components:
+              - {name: a, type: random, value: 0.3, unit: ms, distribution: normal}
+              - {name: b, type: systematic, value: 400, unit: us, distribution: normal}
+            propagation: {rule: rss}
+            result: {u_c: 0.500, unit: ms}
+
+  - id: UNC.EXPANDED
+    when: *results
+    assert: expanded_follows(value)
+    level: error
+    help: multiply u_c by the k of `coverage_policy`
+    summary: The stated U is k·u_c.
+    why: U is the figure that readers quote, and it means nothing apart from its k.
+    see: the chapter, §V.3
+    examples:
+      fail: ["uncertainty: {coverage_policy: {k: 2.0}, result: {u_c: 0.50, U: 1.5}}\n"]
+      pass: ["uncertainty: {coverage_policy: {k: 2.0}, result: {u_c: 0.50, U: 1.0}}\n"]
+
+  - id: REPORT.DIGITS
+    when: *results
+    assert: digits_within_policy(value)
+    level: info
+    help: round it to `report.significant_figures`
+    summary: A result has no more digits than `significant_figures`, but for those that its uncertainty calls for.
+    why: Further digits suggest a precision that the budget does not have.
+    see: the chapter, §III
+    examples:
+      fail: ["uncertainty: {report: {significant_figures: 3}, result: {u_c: 0.60828}}\n"]
+      pass: ["uncertainty: {report: {significant_figures: 3}, result: {value: 201.35, U: 1.22}}\n"]
+
+  - id: FIGURE.UNCHECKED
+    when:
+      - $.uncertainty.result
+      - $.tasks[*].uncertainty.result
+      - $.significance.power
+      - $.tasks[*].significance.power
+    assert: recomputable(value)
+    level: info
+    help: state what is missing, and the figure will be checked
+    summary: A stated uncertainty or power can be recomputed from the config.
+    why: A figure that nothing checked should not look like one that passed.
+    see: the chapter, §IV.3 and §V.2
+    examples:
+      fail:
+        - |
+          uncertainty:
+            components: [{name: stat, type: random, value: null, unit: ms, distribution: bootstrap}]
+            propagation: {rule: rss}
+            result: {u_c: 0.5, unit: ms}
+        - "significance: {B: 10000, alpha: 0.05, effect_size: delta, power: 0.8, mde: 0.02, n: 10000}\n"
+      pass: [*recomputed]

@@ -1,0 +1,183 @@
+"""An uncertainty block as read: its components, and the dimension that they must share."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from evallint.documents.nodes import Node
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.values import plain, show
+from evallint.metrology.blocks import beside, metric_name, positive
+from evallint.metrology.correlations import Correlation, read_correlation
+from evallint.metrology.dimensions import Dimension, show_dimension, times
+from evallint.metrology.units import PURE_NUMBER, Unit, Units, read_amount, units_of
+
+_TARGET_LEVELS = {"CI_95": 0.95, "coverage_95": 0.95}
+_RULE_OF_MODEL = {"GUM": "linear"}
+
+
+class Component(NamedTuple):
+    node: Node
+    unit: Unit | None
+    sensitivity: Unit | None
+    """Its number is the factor. Either is None where it cannot be read."""
+
+    @property
+    def title(self) -> str:
+        name = self.node["name"].text
+        return show(name) if name else "a component"
+
+    @property
+    def dimension(self) -> Dimension | None:
+        """That of its contribution to the measurand, or None where that is open."""
+        unit, sensitivity = self.unit, self.sensitivity
+        if unit is None or sensitivity is None or not sensitivity.factor:
+            return None
+        # The template's `value: null, unit: "—"` takes its unit from the data, with its value.
+        if unit == PURE_NUMBER and self.node.mapping.get("value") is None:
+            return None
+        return times(unit.dimension, sensitivity.dimension)
+
+
+class Scale(NamedTuple):
+    """A unit that others must agree with, and what to call its owner."""
+
+    node: Node
+    unit: Unit
+    owner: str
+
+
+class Budget:
+    def __init__(self, block: Node, context: Context) -> None:
+        self.block = block
+        self._context = context
+        self._units = units_of(context)
+        self.components = [_component(node, self._units) for node in block["components"].items()]
+        self.correlation: Correlation = read_correlation(block)
+
+    @property
+    def rule(self) -> Node:
+        """Where the rule of propagation is stated: with none, the model decides."""
+        rule = self.block["propagation"]["rule"]
+        return rule if rule.exists else self.block["model"]
+
+    @property
+    def method(self) -> str:
+        stated = self.rule.text or ""
+        return _RULE_OF_MODEL.get(stated, stated) if self.rule.key == "model" else stated
+
+    @property
+    def k(self) -> float | None:
+        return positive(self.block["coverage_policy"]["k"])
+
+    @property
+    def level(self) -> float | None:
+        return target_level(self.block["coverage_policy"]["target"])
+
+    @cached_property
+    def measurand(self) -> Node | None:
+        name = self.block["measurand"].text
+        return None if name is None else self.metrics.get(name)
+
+    @property
+    def is_measurand_unknown(self) -> bool:
+        """With no metrics listed, the name is only a label."""
+        return self.block["measurand"].text is not None and self.measurand is None and bool(self.metrics)
+
+    @property
+    def correlated_pair(self) -> tuple[Component, Component, float] | None:
+        for i, row in enumerate(self.correlation.matrix or ()):
+            for j in range(i):
+                if row[j]:
+                    return self.components[j], self.components[i], row[j]
+        return None
+
+    @property
+    def metrics(self) -> dict[str, Node]:
+        """Those that `measurand` may name."""
+        shared, own = self.block.document.root["metrics"], beside(self.block, "metrics")
+        by_name = metrics_by_name(self._context, shared)
+        return by_name if own.value is shared.value else by_name | metrics_by_name(self._context, own)
+
+    @cached_property
+    def scales(self) -> list[Scale]:
+        """The measurand's unit and then the result's, of those that are stated and can be read."""
+        stated = [(self.block["result"]["unit"], "the result")]
+        if self.measurand is not None:
+            stated.insert(0, (self.measurand["unit"], f"the measurand {show(metric_name(self.measurand))}"))
+        return [Scale(node, unit, owner) for node, owner in stated if (unit := self._units.find(node.value))]
+
+    def is_relative(self, component: Component) -> bool:
+        """Whether it is a share of `result.value`, as 0.8 % of a latency is."""
+        is_share = component.unit is not None and component.unit.is_relative and component.dimension == ()
+        return is_share and bool(self.scales and self.scales[0].unit.dimension)
+
+    @cached_property
+    def mismatches(self) -> list[Failure]:
+        """The result and the components whose dimension is not the budget's."""
+        found = [(part, part.dimension) for part in self.components if not self.is_relative(part)]
+        known = [(part, dimension) for part, dimension in found if dimension is not None]
+        if self.scales:
+            anchor = self.scales[0]
+        elif len({dimension for _, dimension in known}) > 1:
+            usual = Counter(dimension for _, dimension in known).most_common(1)[0][0]
+            first = next(part for part, dimension in known if dimension == usual)
+            anchor = Scale(first.node["unit"], Unit(1.0, usual), first.title)
+        else:
+            return []
+        wanted = anchor.unit.dimension
+        others = [scale for scale in self.scales if scale.unit.dimension != wanted]
+        return [mismatch(scale.node, scale.owner, scale.unit.dimension, anchor) for scale in others] + [
+            self._stray(part, dimension, anchor) for part, dimension in known if dimension != wanted
+        ]
+
+    def _stray(self, component: Component, dimension: Dimension, anchor: Scale) -> Failure:
+        node = component.node
+        subject = f"{component.title}, in {plain(node['unit'].value) or 'no unit'}"
+        subject += " times its sensitivity," if node["sensitivity"].text else ","
+        advice = "correct the unit, or give a `sensitivity` that converts it, as in `0.2 ms/MB`"
+        if not self.scales and any(part.unit and part.unit.is_relative for part in self.components):
+            advice = "name the `measurand`, so that a percentage is a share of its value, or correct the unit"
+        return mismatch(node["unit"], subject, dimension, anchor)._replace(help=advice)
+
+
+def budget_of(context: Context, block: Node) -> Budget:
+    return context.once(("budget", block.document.index, block.path), lambda: Budget(block, context))
+
+
+def metrics_by_name(context: Context, metrics: Node) -> dict[str, Node]:
+    def index() -> dict[str, Node]:
+        return {name: m for m in reversed(metrics.children()) if (name := metric_name(m) or m.text)}
+
+    return context.once(("metrics", metrics.document.index, metrics.path), index)
+
+
+def target_level(target: Node) -> float | None:
+    return _TARGET_LEVELS.get(target.text or "")
+
+
+def mismatch(node: Node, subject: str, found: Dimension, anchor: Scale) -> Failure:
+    wanted = show_dimension(anchor.unit.dimension)
+    return Failure(
+        node,
+        f"{subject} is {show_dimension(found)}, but {anchor.owner} is {wanted}",
+        f"expected {wanted}",
+        related=((f"this is {wanted}", anchor.node),),
+    )
+
+
+def _component(node: Node, units: Units) -> Component:
+    fields = node.mapping
+    sensitivity = _sensitivity(node["sensitivity"], units) if "sensitivity" in fields else PURE_NUMBER
+    return Component(node, units.find(fields.get("unit")), sensitivity)
+
+
+def _sensitivity(node: Node, units: Units) -> Unit | None:
+    if node.number is not None:
+        return Unit(node.number)
+    amount = read_amount(node.text or "")
+    unit = amount and units.find(amount.unit)
+    return Unit(amount.number * unit.factor, unit.dimension) if amount and unit else None

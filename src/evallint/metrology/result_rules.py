@@ -1,0 +1,188 @@
+"""Rule functions that compare a budget's stated `result` with the recomputed one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from evallint.documents.nodes import Node
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.registry import check
+from evallint.language.values import name_of
+from evallint.metrology.blocks import whole_count
+from evallint.metrology.budget import Budget, budget_of
+from evallint.metrology.composition import Composition, compose, reading_of
+from evallint.spelling import listing
+from evallint.stats.propagation import combine
+
+if TYPE_CHECKING:
+    from evallint.stats.digits import Typed
+
+Span = tuple[float, float]
+
+_RULES = {"rss": "rss", "linear": "√(JΣJᵀ)", "montecarlo": "Monte Carlo"}
+_UNIT_SLIPS = (1e-6, 1e-3, 1e-2, 1e2, 1e3, 1e6)
+
+
+@check(piecewise=True)
+def combined_follows(context: Context, result: Node) -> Iterator[Failure]:
+    budget = _budget_above(context, result)
+    ends = [_typed(end) for end in result["interval"].items()]
+    low, high = ends if len(ends) == 2 else (None, None)
+    if low and high and low.value > high.value:
+        yield Failure(result["interval"], "the interval is reversed", help="write it as [low, high]")
+        low = None
+    stated = _stated(budget, "u_c")
+    if not stated and not (low and high):
+        return
+    composed = compose(context, budget)
+    if stated and (failure := _wrong_u_c(budget, composed, stated)):
+        yield failure
+    elif low and high and not composed.obstacle:
+        yield from _wrong_interval(budget, composed, low, high)
+
+
+@check(piecewise=True)
+def expanded_follows(context: Context, result: Node) -> Iterator[Failure]:
+    budget = _budget_above(context, result)
+    k, stated, own = budget.k, _stated(budget, "U"), _stated(budget, "u_c")
+    if not k or not stated:
+        return
+    composed = compose(context, budget)
+    u_c = None if composed.obstacle else composed.u_c
+    # Authors expand the exact u_c or their rounded one, and either is right.
+    ranges = [_band(composed)] if u_c is not None else []
+    if own:
+        slack = own.reach if u_c is None else 0
+        ranges.append((own.value - slack, own.value + slack))
+        u_c = u_c if u_c is not None and own.rounds(*ranges[0]) else own.value
+    if u_c is not None and not any(stated.rounds(k * low, k * high) for low, high in ranges):
+        source = f"k·u_c is {k:g} × {u_c:.4g} ="
+        yield _wrong_figure(result["U"], stated, k * u_c, source, composed)
+
+
+@check(piecewise=True)
+def digits_within_policy(context: Context, result: Node) -> Iterator[Failure]:
+    budget = _budget_above(context, result)
+    most = whole_count(budget.block["report"]["significant_figures"])
+    nodes = [result["u_c"], result["U"], result["value"], *result["interval"].items()] if most else []
+    figures = [(node, typed) for node in nodes if (typed := _stated_at(budget, node)) and typed.value]
+    # A value needs every digit down to the last one of its uncertainty, however many that makes.
+    finest = min((typed.step for node, typed in figures if node.key in ("u_c", "U")), default=None)
+    for node, typed in figures:
+        is_needed = node.key not in ("u_c", "U") and finest is not None and typed.step >= finest
+        if most and typed.digits > most and not is_needed:
+            reason = f"{name_of(node)} has {typed.digits} significant figures, but the report allows {most}"
+            yield Failure(node, reason, help=f"write {float(f'{typed.value:.{most}g}'):.15g}")
+
+
+def _wrong_u_c(budget: Budget, composed: Composition, stated: Typed) -> Failure | None:
+    node = budget.block["result"]["u_c"]
+    if composed.least is not None and stated.value + stated.step < composed.least:
+        least = composed.show(stated.like(composed.least))
+        reason = f"'u_c' is {composed.show(node.typed)}, but the known components alone give {least}"
+        return Failure(node, reason, f"expected at least {least}", _readings(composed))
+    if composed.u_c is None or composed.obstacle or stated.rounds(*_band(composed)):
+        return None
+    failure = _wrong_figure(node, stated, composed.u_c, f"{_RULES[budget.method]} gives", composed)
+    return failure._replace(help=failure.help or _likely_slip(stated, composed) + _readings(composed))
+
+
+def _wrong_interval(budget: Budget, composed: Composition, low: Typed, high: Typed) -> Iterator[Failure]:
+    result, k = budget.block["result"], budget.k
+    reaches: Span
+    accepted: list[tuple[Span, Span]]
+    if composed.simulated:
+        source, reaches = "Monte Carlo", composed.simulated.interval
+        accepted = [composed.simulated.endpoint_bands]
+    elif k and composed.u_c is not None:
+        source, reaches = f"± {k:g}·u_c", (-k * composed.u_c, k * composed.u_c)
+        # A wrong u_c or U has its own finding, so an interval may rest on either as stated.
+        rounded = [(k, _stated(budget, "u_c")), (1, _stated(budget, "U"))]
+        widths = [reaches[1], *(factor * figure.value for factor, figure in rounded if figure)]
+        accepted = [((-width, -width), (width, width)) for width in widths]
+    else:
+        return
+    value = _typed(result["value"])
+    centre = value.value if value else (low.value + high.value) / 2
+    # The interval may have been built on the value before that was rounded.
+    slack = min(value.reach, low.reach) if value else 0
+    for bands in accepted:
+        ends = zip((low, high), bands, strict=True)
+        if all(end.rounds(centre + least - slack, centre + most + slack) for end, (least, most) in ends):
+            return
+    right = composed.show(f"[{low.like(centre + reaches[0])}, {high.like(centre + reaches[1])}]")
+    reason = f"the interval is [{low.number}, {high.number}], but {source} about {centre:.12g} gives {right}"
+    pairs = zip((low, high), reaches, strict=True)
+    is_cut = all(end.truncates(centre + reach) or end.rounds(centre + reach) for end, reach in pairs)
+    failure = Failure(result["interval"], reason, f"expected {right}", _readings(composed))
+    yield _cut_short(failure) if is_cut else failure
+
+
+def _wrong_figure(node: Node, stated: Typed, true: float, source: str, composed: Composition) -> Failure:
+    right = composed.show(stated.like(true))
+    reason = f"{name_of(node)} is {composed.show(node.typed)}, but {source} {right}"
+    failure = Failure(node, reason, f"expected {right}")
+    return _cut_short(failure) if stated.truncates(true) else failure
+
+
+def _cut_short(failure: Failure) -> Failure:
+    return failure._replace(level="warning", help="the last digit is cut off, not rounded; round it")
+
+
+def _likely_slip(stated: Typed, composed: Composition) -> str:
+    parts = [term.contribution or 0.0 for term in composed.terms]
+    as_typed = [part * (term.divisor or 1) for part, term in zip(parts, composed.terms, strict=True)]
+    slips = [
+        (combine(parts).u_c, "that leaves out the correlations"),
+        (sum(map(abs, parts)), "that is the plain sum of the components"),
+        (combine(as_typed).u_c, "that takes expanded values for standard ones"),
+        *(((composed.u_c or 0) * ratio, "that is the figure in another unit") for ratio in _UNIT_SLIPS),
+    ]
+    return next((f"{cause}; " for figure, cause in slips if stated.value and stated.rounds(figure)), "")
+
+
+def _readings(composed: Composition) -> str:
+    readings = [
+        f"{term.component.title} {composed.show(f'{abs(term.contribution):.4g}')}"
+        + (f" (its value is {reading_of(term)})" if term.divisor != 1 else "")
+        for term in composed.terms
+        if term.contribution is not None
+    ]
+    return f"the standard uncertainties contribute: {listing(readings)}"
+
+
+def _band(composed: Composition) -> Span:
+    """Where a right u_c may lie. Only a simulation leaves any room."""
+    exact = composed.u_c or 0.0
+    low, high = composed.simulated.u_c_band if composed.simulated else (exact, exact)
+    return min(low, exact), max(high, exact)
+
+
+def _budget_above(context: Context, result: Node) -> Budget:
+    return budget_of(context, result.parent or result)
+
+
+def _stated(budget: Budget, key: str) -> Typed | None:
+    typed = _stated_at(budget, budget.block["result"][key])
+    return typed if typed and typed.value >= 0 else None
+
+
+def _stated_at(budget: Budget, node: Node) -> Typed | None:
+    """Zeros that only fill a whole number out past the report's significant figures promise nothing."""
+    typed, most = _typed(node), whole_count(budget.block["report"]["significant_figures"])
+    if typed and most and type(node.value) is int and typed.digits > most:
+        digits = max(most, len(str(abs(node.value)).rstrip("0")))
+        return _read(f"{typed.number:.{digits - 1}e}")
+    return typed
+
+
+def _typed(node: Node) -> Typed | None:
+    return None if node.number is None else _read(node.typed) or _read(repr(node.value))
+
+
+def _read(text: str) -> Typed | None:
+    from evallint.stats.digits import read_typed
+
+    return read_typed(text)

@@ -1,0 +1,127 @@
+"""The chapter's part of an audit: its compliance checklist, with the tables of its figures."""
+
+from __future__ import annotations
+
+from evallint.documents.nodes import Document, Node, format_path
+from evallint.language.context import Context
+from evallint.language.values import plain
+from evallint.metrology.blocks import blocks, each_gate, owners, promotions
+from evallint.metrology.checklist_rules import describe_gap, gaps
+from evallint.metrology.formula_rules import ARRIVAL_KEYS, arrival_use
+from evallint.metrology.tables import budget_table, power_table
+from evallint.metrology.unchecked_rules import unchecked_result
+from evallint.sheets import Requirement, Sheet
+from evallint.spelling import counted
+
+_SOURCE = "the chapter, §X"
+_STRUCTURE = ("SCHEMA.", "KEY.")
+
+
+def sheet(document: Document, context: Context) -> Sheet | None:
+    root = document.root
+    tests, budgets = blocks(root, "significance"), blocks(root, "uncertainty")
+    if not (tests or budgets or root["metrology"].exists):
+        return None
+    requirements = [
+        _significance(root),
+        _uncertainty(root, context),
+        _gates(root),
+        _arrival(root),
+        _clean(root),
+    ]
+    tables = [*(budget_table(context, block) for block in budgets), *map(power_table, tests)]
+    return Sheet(requirements, [table for table in tables if table])
+
+
+def _significance(root: Node) -> Requirement:
+    found = blocks(root, "significance")
+    return Requirement(
+        "significance",
+        "Significance states method, B, alpha, correction and effect size, and power where needed",
+        _SOURCE,
+        ("SIG.", *_STRUCTURE),
+        _first(found, root).locate(),
+        met=_summary(found, ("method", "B", "alpha", "correction", "effect_size", "power", "mde", "n")),
+        lacks=_lacking(root, "significance"),
+        paths=_paths(root, "significance"),
+    )
+
+
+def _uncertainty(root: Node, context: Context) -> Requirement:
+    found = blocks(root, "uncertainty")
+    unchecked = [failure.reason for block in found for failure in unchecked_result(context, block)]
+    components = counted(sum(len(block["components"].items()) for block in found), "component")
+    return Requirement(
+        "uncertainty",
+        "The uncertainty budget is complete, in SI units, and passes check_dim",
+        _SOURCE,
+        ("UNC.", "METROLOGY.", "MATH.NOTATION", *_STRUCTURE),
+        _first(found, root).locate(),
+        met=f"{_summary(found, ('model',))} with {components}; the units are SI and the dimensions agree",
+        lacks=_lacking(root, "uncertainty", "metrology"),
+        unchecked="; ".join(unchecked),
+        paths=_paths(root, "uncertainty", "metrology", "metrics"),
+    )
+
+
+def _gates(root: Node) -> Requirement:
+    gates = [gate for block in blocks(root, "gates") for gate in each_gate(block)]
+    claims, promoted = root["claims"].items(), promotions(root)
+    reasons = [f"the alpha, B and correction of {counted(len(gates), 'gate')} are those of `significance`"]
+    outcome = f"{counted(len(promoted), 'promotion')} passed the test" if promoted else "nothing is promoted"
+    has_test = bool(blocks(root, "significance"))
+    return Requirement(
+        "gates",
+        "Gates and ranks follow significance, and nothing is promoted without it",
+        _SOURCE,
+        ("GATE.", "SIG.UNREACHABLE"),
+        _first([*blocks(root, "gates"), *blocks(root, "claims")], root).locate(),
+        met="; ".join([*reasons[: len(gates)], outcome]),
+        lacks="there is no `significance` for them to follow" if (gates or promoted) and not has_test else "",
+        unchecked="" if gates or claims else "the document has no `gates` and no `claims` to check",
+    )
+
+
+def _arrival(root: Node) -> Requirement:
+    use, arrival = arrival_use(root), root["metrology"]["arrival"]
+    return Requirement(
+        "arrival",
+        "T_arr, if it appears, has delta_form, path and measure",
+        _SOURCE,
+        ("MATH.ARRIVAL", *(("METROLOGY.FORMULA",) if use else ())),
+        (arrival if arrival.exists else use or root).locate(),
+        met=_summary([arrival], ARRIVAL_KEYS) if use else "T_arr does not appear",
+    )
+
+
+def _clean(root: Node) -> Requirement:
+    references = root["export_manifest"]["references"]
+    count = len(references.items())
+    return Requirement(
+        "lint",
+        "The config is lint-clean, and its references read Volume vX.Y:Anchor",
+        _SOURCE,
+        ("*",),
+        (references if count else root).locate(),
+        met=f"no error, and {counted(count, 'well-formed reference') if count else 'no reference to check'}",
+        warnings=("REF.FORMAT",),
+    )
+
+
+def _first(found: list[Node], root: Node) -> Node:
+    return found[0] if found else root
+
+
+def _summary(found: list[Node], keys: tuple[str, ...]) -> str:
+    if len(found) != 1:
+        return counted(len(found), "complete block")
+    return ", ".join(f"{key} {plain(found[0][key].value)}" for key in keys if found[0][key].is_given)
+
+
+def _lacking(root: Node, *names: str) -> str:
+    reasons = (describe_gap(owner, keys) for owner, keys in gaps(root, *names))
+    return "; ".join(dict.fromkeys(reasons))
+
+
+def _paths(root: Node, *names: str) -> tuple[str, ...]:
+    return tuple(format_path(owner[name].path) for owner in owners(root) for name in names)

@@ -1,0 +1,159 @@
+"""Rule functions about a significance block, and the gates that rely on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from evallint.documents.nodes import Node
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.registry import check
+from evallint.language.values import show
+from evallint.metrology.blocks import (
+    GATE_KEYS,
+    beside,
+    blocks,
+    each_gate,
+    probability,
+    promotions,
+    tails_of,
+    whole_count,
+)
+from evallint.metrology.budget import target_level
+from evallint.metrology.power_plans import power_plan, stated_power
+from evallint.spelling import listing
+from evallint.stats.guards import StatsError
+
+_RESAMPLING = ("bootstrap", "permutation")
+_CORRECTIONS = ("Holm-Bonferroni", "BH", "none")
+_RECOMMENDED_B = 10_000
+_LEAST_POWER = 0.8
+_POWER_SLACK = 0.01
+_POWER_KEYS = ("power", "mde", "n")
+
+
+@check(piecewise=True)
+def resamples_enough(context: Context, block: Node) -> Iterator[Failure]:
+    resamples = whole_count(block["B"])
+    if resamples and resamples < _RECOMMENDED_B and block["method"].value == "bootstrap":
+        reason = f"the bootstrap has B = {resamples:,}, and at least {_RECOMMENDED_B:,} is recommended"
+        yield Failure(block["B"], reason)
+
+
+@check(piecewise=True)
+def seed_given(context: Context, block: Node) -> Iterator[Failure]:
+    method = block["method"].value
+    if method in _RESAMPLING and not block["seed"].is_given:
+        yield Failure(block["seed"], f"the {method} test draws at random, but has no seed", "needs 'seed'")
+
+
+@check(piecewise=True)
+def power_suffices(context: Context, block: Node) -> Iterator[Failure]:
+    if block.mapping.keys().isdisjoint(("online", "power")):
+        return
+    wanted, mde, n = stated_power(block)
+    stated = zip(_POWER_KEYS, (wanted, mde, n), strict=True)
+    if any(x is None and (block[key].is_given or context.is_silenced(block[key].path)) for key, x in stated):
+        return
+    if wanted and mde and n:
+        yield from _power_shortfall(block, wanted, mde, n)
+    elif block["online"].value is True and (wanted or 0) < _LEAST_POWER and not (mde and n):
+        found = f"its power is {wanted:g}" if wanted else "it states neither"
+        reason = f"an online test needs a power of at least {_LEAST_POWER}, or `mde` and `n`, but {found}"
+        yield Failure(block["power" if wanted else "online"], reason)
+
+
+@check(piecewise=True)
+def family_corrected(context: Context, correction: Node) -> Iterator[Failure]:
+    block = correction.parent or correction
+    if correction.value == "none":
+        size, strata = _family_size(block), [s.text for s in block["strata"].items() if s.text]
+        if size > 1 or strata:
+            family = f"{size:,} comparisons" if size > 1 else f"comparisons by {listing(strata)}"
+            yield Failure(correction, f"there is no correction, though there are {family}")
+
+
+@check(piecewise=True)
+def alpha_reachable(context: Context, block: Node) -> Iterator[Failure]:
+    if block["method"].value not in _RESAMPLING:
+        return
+    resamples, alpha = whole_count(block["B"]), probability(block["alpha"])
+    is_holm = block.mapping.get("correction", "Holm-Bonferroni") == "Holm-Bonferroni"
+    size = _family_size(block) if is_holm else 1
+    floor = size * tails_of(block)
+    if resamples and alpha and floor / (resamples + 1) >= alpha:
+        adjusted = f", after Holm's correction for {size:,} comparisons," if size > 1 else ""
+        reason = (
+            f"no result can be significant: with B = {resamples:,} the least p-value{adjusted} is "
+            f"{min(floor / (resamples + 1), 1):.4g}, and alpha is {alpha:g}"
+        )
+        needed = f"{min(floor / alpha * (1 + 1e-12), 1e18) // 1:.0f}"
+        yield Failure(block["B"], reason, f"expected at least {needed}", f"raise B to {needed} or more")
+
+
+@check(piecewise=True)
+def level_matches_alpha(context: Context, stated: Node) -> Iterator[Failure]:
+    """`stated` is a budget's `coverage_policy.target`, or a card's `uncertainty.level`."""
+    holder, root = stated.document.at(stated.path[:-2]), stated.document.root
+    if stated.key == "target":
+        level, significance = target_level(stated), beside(holder, "significance")
+        is_gating = bool(each_gate(beside(holder, "gates")))
+    else:
+        level, significance = probability(stated), root["significance"]
+        is_gating = any(claim["card"].value == holder["id"].value for claim in promotions(root))
+    alpha = probability(significance["alpha"])
+    if not (is_gating and level and alpha):
+        return
+    # One end of a two-sided interval at 1 − 2α is a one-tailed test at α.
+    if all(abs(1 - ends * alpha - level) > 1e-9 for ends in (1, 2 / tails_of(significance))):
+        reason = f"the interval's level is {level:g}, but alpha = {alpha:g} goes with {1 - alpha:g}"
+        yield Failure(stated, reason, related=(("alpha is set here", significance["alpha"]),))
+
+
+@check(piecewise=True)
+def gates_follow_significance(context: Context, gates: Node) -> Iterator[Failure]:
+    own = beside(gates, "significance")
+    sources = [own] if own.exists else blocks(gates.document.root, "significance")
+    for gate in each_gate(gates):
+        absent = [k for k in GATE_KEYS if not gate[k].is_given and not context.is_silenced(gate[k].path)]
+        if absent:
+            keys = listing(map(show, absent))
+            yield Failure(gate[absent[0]], f"the gate lacks {keys}", f"needs {keys}")
+        # A gate over several tasks may follow any one of them.
+        yield from min((list(_departures(gate, source)) for source in sources), key=len, default=[])
+
+
+def _power_shortfall(block: Node, wanted: float, mde: float, n: int) -> Iterator[Failure]:
+    """More power than was stated is a margin of safety, and no fault."""
+    if (plan := power_plan(block)) is None:
+        return
+    try:
+        if (reached := plan.power(mde, n)) < wanted - _POWER_SLACK:
+            reason = f"the power is said to be {wanted:g}, but mde = {mde:g} and n = {n:,} give {reached:.3f}"
+            advice = f"that power needs n = {plan.whole_n(mde, wanted):,}, in {plan.test}"
+            yield Failure(block["power"], reason, f"expected {reached:.3f}", advice)
+    except StatsError as error:
+        yield Failure(block["power"], f"power, mde and n do not fit together: {error}")
+
+
+def _family_size(block: Node) -> int:
+    """The contrasts that the document claims count too, where they are more than it declares."""
+    claims = (block.parent or block)["claims"].items()
+    return max(whole_count(block["comparisons"]) or 1, sum("contrast" in claim.mapping for claim in claims))
+
+
+def _departures(gate: Node, significance: Node) -> Iterator[Failure]:
+    for key in GATE_KEYS:
+        own, source = gate[key], significance[key]
+        if _is_valid(own) and _is_valid(source) and own.value != source.value:
+            reason = (
+                f"the gate's {key} is {show(own.value)}, but that of `significance` is {show(source.value)}"
+            )
+            yield Failure(own, reason, f"expected {show(source.value)}", related=(("set here", source),))
+
+
+def _is_valid(setting: Node) -> bool:
+    """One that is not has a finding of its own."""
+    if setting.key == "correction":
+        return setting.value in _CORRECTIONS
+    return bool(probability(setting) if setting.key == "alpha" else whole_count(setting))

@@ -1,0 +1,112 @@
+"""Units, and amounts such as `200 ms`, as they are written in a config."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from evallint.language.context import Context
+from evallint.metrology.dimensions import DIMENSIONLESS, Dimension, dimension_of, si_unit
+from evallint.metrology.readings import remembered
+
+NUMBER = r"[-+−]?(?:\d{1,3}(?:[,_]\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+
+
+class Unit(NamedTuple):
+    factor: float
+    """One of it, in the coherent SI unit."""
+    dimension: Dimension = DIMENSIONLESS
+    is_si: bool = True
+    """SI, or accepted beside it."""
+    is_relative: bool = False
+    """A share of something, such as %; percentage points are not one."""
+    offset: float = 0.0
+    """Where its zero lies, as for °C. Differences and uncertainties do without it."""
+
+    def show_in_si(self, number: float, *, is_difference: bool) -> str:
+        converted = number * self.factor + (0 if is_difference else self.offset)
+        return f"{converted:.6g} {si_unit(self.dimension)}".strip()
+
+
+class BadUnit(NamedTuple):
+    reason: str
+    help: str
+
+
+class Amount(NamedTuple):
+    number: float
+    unit: str
+
+
+PURE_NUMBER = Unit(1.0)
+_TIME: Dimension = (("time", 1),)
+# Starting pint takes half a second, which a CI job with an empty cache would pay on every run.
+EVERYDAY_UNITS = {
+    **dict.fromkeys(("", "1", "-", "–", "—"), PURE_NUMBER),
+    "%": Unit(0.01, is_relative=True),
+    "pp": Unit(0.01),
+    "s": Unit(1.0, _TIME),
+    "ms": Unit(1e-3, _TIME),
+    "us": Unit(1e-6, _TIME),
+    "µs": Unit(1e-6, _TIME),
+    "J": Unit(1.0, (("length", 2), ("mass", 1), ("time", -2))),
+    "W": Unit(1.0, (("length", 2), ("mass", 1), ("time", -3))),
+    "tokens": Unit(1.0, (("token", 1),)),
+    "tokens/s": Unit(1.0, (("time", -1), ("token", 1))),
+}
+
+
+class Units:
+    """The units of a project: everyone's, and its own counts."""
+
+    def __init__(self, counts: tuple[str, ...]) -> None:
+        self._counts = counts
+        self._known: dict[str, Unit | BadUnit] = dict(EVERYDAY_UNITS)
+
+    def read(self, written: Any) -> Unit | BadUnit | None:
+        """None for a value that is no unit at all, which is for the schema to report."""
+        if not isinstance(written, str):
+            return PURE_NUMBER if written == 1 and written is not True else None
+        if written not in self._known:
+            text = written.strip()
+            self._known[written] = self._known.get(text) or self._look_up(text)
+        return self._known[written]
+
+    def find(self, written: Any) -> Unit | None:
+        unit = self.read(written)
+        return unit if isinstance(unit, Unit) else None
+
+    def is_si(self, written: Any) -> bool:
+        unit = self.read(written)
+        return isinstance(unit, Unit) and unit.is_si
+
+    def _look_up(self, text: str) -> Unit | BadUnit:
+        def ask_pint() -> list[Any]:
+            from evallint.metrology.pint_units import parse_unit
+
+            return list(parse_unit(text, self._counts))
+
+        reading = remembered("unit", repr((text, self._counts)), ask_pint)
+        if len(reading) == len(BadUnit._fields):
+            return BadUnit(*reading)
+        factor, powers, *rest = reading
+        return Unit(factor, dimension_of(powers), *rest)
+
+
+def units_of(context: Context) -> Units:
+    return _units_with(tuple(context.settings.get("units", ())))
+
+
+def read_amount(text: str) -> Amount | None:
+    """None unless the text starts with a finite number."""
+    found = re.match(NUMBER, text := text.strip())
+    if found is None:
+        return None
+    number = float(found[0].replace(",", "").replace("_", "").replace("−", "-"))
+    unit = text[found.end() :].strip()
+    return Amount(number, f"1{unit}" if unit.startswith("/") else unit) if math.isfinite(number) else None
+
+
+_units_with = cache(Units)
