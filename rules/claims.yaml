@@ -1,0 +1,372 @@
+title: Claims and gates
+markers: [$.metric_card, $.metric_cards, $.significance]
+applies: names_cards(value)
+unless: [KEY.MISSPELT]
+rules:
+  - id: CLAIM.UNCHECKED
+    when: $.claims
+    assert: can_recompute(value)
+    level: error
+    unless: [CARD.COMPLETE, CARD.WEIGHTS]
+    help: mend the claim or its card, so that the figure can be recomputed
+    summary: A claim selects rows, and its card names an estimator and a method that can be computed.
+    why: >-
+      An empty selection, a single cluster or an unknown estimator must not pass for a figure that is right.
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, aggregation: trimmed_mean}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+            claims:
+              - {id: all, card: rate, estimate: 0.75}
+          runs.csv: &runs |
+            query,run,mention
+            q1,1,1
+            q1,2,0
+            q2,1,1
+            q2,2,1
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, aggregation: equal_query}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+            claims:
+              - {id: all, card: rate, estimate: 0.75}
+          runs.csv: *runs
+
+  - id: CLAIM.COUNTS
+    when: $.claims
+    assert: recompute(value, 'counts')
+    level: error
+    help: write the counts of the rows that the card counts
+    summary: Stated counts are those of the selected rows.
+    why: Most wrong rates come from a denominator that takes missing responses for negatives.
+    see: the slides, 11 and 16
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, aggregation: complete_row}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+            claims:
+              - {id: all, card: rate, counts: 3/5}
+          runs.csv: *runs
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, aggregation: complete_row}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+            claims:
+              - {id: all, card: rate, counts: 3/4}
+          runs.csv: *runs
+
+  - id: CLAIM.ESTIMATE
+    when: $.claims
+    assert: recompute(value, 'estimate')
+    level: error
+    help: write the recomputed figure, or use the card that defines this one
+    summary: An estimate follows from the data under its card's estimator, or from its own counts.
+    why: One table gives five different estimates, and a report can name one while printing another.
+    see: the slides, 8, 17 and 18
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, counts: 28/58, estimate: 0.52}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, counts: 28/58, estimate: 48.3%}
+
+  - id: CLAIM.VARIANCE
+    when: $.claims
+    assert: recompute(value, 'variance')
+    level: error
+    help: write the recomputed figure
+    summary: A variance is the sample variance within cells.
+    why: Variation between repeats is overstated when differences between queries or blocks are mixed in.
+    see: the slides, 10
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, counts: 2/3, variance: 0.222}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, counts: 2/3, variance: 0.333}
+
+  - id: CLAIM.INTERVAL
+    when: $.claims
+    assert: recompute(value, 'interval')
+    level: error
+    unless: [CLAIM.IMPOSSIBLE]
+    help: write the recomputed figure, or use the card that defines this one
+    summary: An interval is the one that its card's method gives.
+    why: >-
+      An interval that is too narrow, or from another method, claims precision that the design does not
+      have.
+    see: the slides, 13 to 15
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, counts: 28/58, interval: [0.354, 0.611]}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, counts: 28/58, interval: [0.359, 0.608]}
+
+  - id: CLAIM.EFFECT_SIZE
+    when: $.claims
+    assert: recompute(value, 'effect_size')
+    level: error
+    help: "write the recomputed figure, or name its kind, as in `effect_size: {{cohens_dz: 1.5}}`"
+    summary: An effect size follows from the cluster means, and is of the declared kind.
+    why: Cohen's d and its paired form can differ several times over on the same data.
+    see: the chapter, §IV.2
+    examples:
+      fail:
+        - study.yaml: |
+            significance: {method: t, B: 10000, alpha: 0.05, effect_size: cohens_d}
+            metric_card: {id: quality, event: score, aggregation: equal_query, uncertainty: t}
+            panel: {data: runs.csv, columns: {cluster: item, surface: model}}
+            claims:
+              - {id: gain, card: quality, contrast: {model: [new, old]}, effect_size: 1.50}
+          runs.csv: &scores |
+            item,model,score
+            1,new,0.9
+            1,old,0.6
+            2,new,0.7
+            2,old,0.6
+            3,new,0.8
+            3,old,0.3
+      pass:
+        - study.yaml: |
+            significance: {method: t, B: 10000, alpha: 0.05, effect_size: cohens_d}
+            metric_card: {id: quality, event: score, aggregation: equal_query, uncertainty: t}
+            panel: {data: runs.csv, columns: {cluster: item, surface: model}}
+            claims:
+              - {id: gain, card: quality, contrast: {model: [new, old]}, effect_size: 2.12}
+          runs.csv: *scores
+
+  - id: CLAIM.P_VALUE
+    when: $.claims
+    assert: recompute(value, 'p_value')
+    level: error
+    help: write the recomputed figure, or declare the test that was run under `significance`
+    summary: A p-value, or P(Δ > 0), is what the declared test gives.
+    why: Halving a p-value, or testing rows that are not independent, turns noise into a result.
+    see: the chapter, §IV.1
+    examples:
+      fail:
+        - study.yaml: |
+            significance: {method: t, B: 10000, alpha: 0.05, tails: two}
+            metric_card: {id: quality, event: score, aggregation: equal_query, uncertainty: t}
+            panel: {data: runs.csv, columns: {cluster: item, surface: model}}
+            claims:
+              - {id: gain, card: quality, contrast: {model: [new, old]}, p_value: 0.061}
+          runs.csv: *scores
+      pass:
+        - study.yaml: |
+            significance: {method: t, B: 10000, alpha: 0.05, tails: two}
+            metric_card: {id: quality, event: score, aggregation: equal_query, uncertainty: t}
+            panel: {data: runs.csv, columns: {cluster: item, surface: model}}
+            claims:
+              - {id: gain, card: quality, contrast: {model: [new, old]}, p_value: 0.122}
+          runs.csv: *scores
+
+  - id: CLAIM.ADJUSTED
+    when: $.claims
+    assert: adjustments_follow(value)
+    level: error
+    help: adjust over every contrast in the document, or over `significance.comparisons` if that is more
+    summary: Adjusted p-values follow from the raw ones under the declared correction.
+    why: A correction protects nothing if it is over fewer comparisons than were made.
+    see: the chapter, §IV.4
+    examples:
+      fail:
+        - |
+          significance: {method: t, B: 10000, alpha: 0.05, correction: Holm-Bonferroni}
+          metric_card: {id: accuracy, higher_is_better: true}
+          claims:
+            - {id: b-over-a, card: accuracy, estimate: 0.03, p_value: 0.020, p_adjusted: 0.020}
+            - {id: c-over-a, card: accuracy, estimate: 0.01, p_value: 0.310}
+      pass:
+        - |
+          significance: {method: t, B: 10000, alpha: 0.05, correction: Holm-Bonferroni}
+          metric_card: {id: accuracy, higher_is_better: true}
+          claims:
+            - {id: b-over-a, card: accuracy, estimate: 0.03, p_value: 0.020, p_adjusted: 0.040}
+            - {id: c-over-a, card: accuracy, estimate: 0.01, p_value: 0.310}
+
+  - id: CLAIM.IMPOSSIBLE
+    when: $.claims
+    assert: figures_are_possible(value)
+    level: error
+    help: no data give this figure; copy it again from its source
+    summary: A figure is one that some data could give.
+    why: A reversed interval, or a rate that no count gives, is wrong whatever the data are.
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, estimate: 0.48, interval: [0.61, 0.36]}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, estimate: 0.48, n: 58, interval: [0.36, 0.61]}
+
+  - id: CLAIM.NO_INTERVAL
+    when: "$.claims[*]"
+    assert: >-
+      exists(card) and ((exists(promote) and promote == true) or (exists(rank) and rank != null)) ->
+      exists(interval) and interval != null
+    level: warning
+    message: this score is promoted or ranked, and has no interval
+    help: add `interval`; `evallint audit` computes it for a claim that states no figure
+    summary: A promoted or ranked score has an interval.
+    why: Without one, a reader cannot tell a lead from a tie.
+    see: the chapter, §VI
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, estimate: 0.48, score_norm: 0.48, rank: 1}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention, aggregation: complete_row, uncertainty: wilson}
+          claims:
+            - {id: web, card: rate, estimate: 0.48, score_norm: 0.48, rank: 1, interval: [0.36, 0.61]}
+
+  - id: CLAIM.TWO_SCALES
+    when: $.claims
+    assert: shows_both_scales(value)
+    level: warning
+    help: add a claim with `variance`, and one that contrasts the last block with the first
+    summary: Pooled blocks come with their drift and run variation, and missing rows with a second policy.
+    why: One pooled figure hides both how far repeats disagree and how far the system moved.
+    see: the slides, 9 and 17
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, aggregation: complete_row}
+            panel: {data: runs.csv, columns: {cluster: query, block: week}}
+            claims:
+              - {id: all, card: rate, estimate: 0.75}
+          runs.csv: &weeks |
+            query,week,mention
+            q1,w1,1
+            q1,w2,0
+            q2,w1,1
+            q2,w2,1
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, aggregation: complete_row}
+            panel: {data: runs.csv, columns: {cluster: query, block: week}}
+            claims:
+              - {id: all, card: rate, estimate: 0.75}
+              - {id: drift, card: rate, contrast: {week: [w2, w1]}, estimate: -0.5}
+          runs.csv: *weeks
+
+  - id: CLAIM.FEW_CLUSTERS
+    when: $.claims
+    assert: has_enough_clusters(value)
+    level: warning
+    help: collect more queries; more repeats of the same ones do not help
+    summary: A bootstrap rests on at least ten clusters.
+    why: With fewer, a percentile interval covers much less than its level says.
+    see: the slides, 12
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: quality, event: score, aggregation: equal_query, uncertainty: cluster_bootstrap}
+            panel: {data: runs.csv, columns: {cluster: item, surface: model}}
+            claims:
+              - {id: gain, card: quality, contrast: {model: [new, old]}, interval: [0.1, 0.5]}
+          runs.csv: *scores
+      pass:
+        - study.yaml: |
+            metric_card: {id: quality, event: score, aggregation: equal_query, uncertainty: t}
+            panel: {data: runs.csv, columns: {cluster: item, surface: model}}
+            claims:
+              - {id: gain, card: quality, contrast: {model: [new, old]}, interval: [-0.20, 0.80]}
+          runs.csv: *scores
+
+  - id: SENSITIVITY.STATUS
+    when: $.sensitivities
+    assert: statuses_follow(value)
+    level: error
+    help: state what changed, and bound the conclusion by it
+    summary: A variant is called stable only if sign, decision and material size all hold.
+    why: A sensitivity table exists to show where a result depends on a choice.
+    see: the slides, 19
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate}
+          claims:
+            - {id: all-weeks, card: rate, estimate: 0.08}
+            - {id: last-week, card: rate, estimate: -0.02}
+          sensitivities:
+            - {id: recent, axis: time_window, primary: all-weeks, alternate: last-week, status: stable}
+      pass:
+        - |
+          metric_card: {id: rate}
+          claims:
+            - {id: all-weeks, card: rate, estimate: 0.08}
+            - {id: last-week, card: rate, estimate: -0.02}
+          sensitivities:
+            - {id: recent, axis: time_window, primary: all-weeks, alternate: last-week, status: sign_changed}
+
+  - id: GATE.SIGNIFICANT
+    when: $.claims
+    assert: promotions_are_earned(value)
+    level: error
+    help: report the contrast without `promote`, or collect more clusters
+    summary: A promotion has an adjusted p below alpha and a favourable difference.
+    why: Among many comparisons, some candidate always seems to win by chance.
+    see: the chapter, §IV.5
+    examples:
+      fail:
+        - |
+          significance: {method: t, B: 10000, alpha: 0.05, correction: Holm-Bonferroni}
+          metric_card: {id: accuracy, higher_is_better: true}
+          claims:
+            - {id: b-over-a, card: accuracy, estimate: 0.03, p_value: 0.040, promote: true}
+            - {id: c-over-a, card: accuracy, estimate: 0.01, p_value: 0.310}
+      pass:
+        - |
+          significance: {method: t, B: 10000, alpha: 0.05, correction: Holm-Bonferroni}
+          metric_card: {id: accuracy, higher_is_better: true}
+          claims:
+            - {id: b-over-a, card: accuracy, estimate: 0.03, p_value: 0.020, promote: true}
+            - {id: c-over-a, card: accuracy, estimate: 0.01, p_value: 0.310}
+
+  - id: GATE.RANK
+    when: $.claims
+    assert: ranks_follow_scores(value)
+    level: error
+    help: rank by `score_norm`, highest first; `leaderboard` keeps separate rankings apart
+    summary: Ranks follow the normalised score.
+    why: Significance gates a promotion. It does not reorder a leaderboard.
+    see: the chapter, §VI
+    examples:
+      fail:
+        - |
+          metric_card: {id: accuracy}
+          claims:
+            - {id: a, card: accuracy, score_norm: 0.71, rank: 1}
+            - {id: b, card: accuracy, score_norm: 0.74, rank: 2}
+      pass:
+        - |
+          metric_card: {id: accuracy}
+          claims:
+            - {id: a, card: accuracy, score_norm: 0.71, rank: 2}
+            - {id: b, card: accuracy, score_norm: 0.74, rank: 1}

@@ -1,0 +1,171 @@
+title: Panels
+markers: [$.metric_card, $.metric_cards, $.significance]
+applies: names_cards(value)
+unless: [KEY.MISSPELT]
+rules:
+  - id: PANEL.UNREADABLE
+    when: $.panel
+    assert: panel_is_readable(value)
+    level: error
+    help: "`data` names a CSV, TSV, JSON Lines or Parquet file inside the project"
+    summary: The table, each column that is named, and each outcome can be read.
+    why: A figure that could not be recomputed must not look like one that was.
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+          runs.csv: |
+            query,run,mention
+            q1,1,1
+            q1,2,maybe
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+          runs.csv: &runs |
+            query,run,mention
+            q1,1,1
+            q1,2,0
+            q2,1,1
+            q2,2,1
+
+  - id: PANEL.CELLS
+    when: $.panel
+    assert: cells_match_design(value)
+    level: error
+    help: correct `cells`, or the design
+    summary: The stated number of cells is the product of the design.
+    why: Every designed combination is a cell, whether or not a response came back.
+    see: the slides, 6
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention}
+          panel: {design: {query: 20, surface: [web, app], run: 3}, cells: 114}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention}
+          panel: {design: {query: 20, surface: [web, app], run: 3}, cells: 120}
+
+  - id: PANEL.KEY
+    when: $.panel
+    assert: keys_are_unique(value)
+    level: error
+    help: remove the copy, or name the column that tells the rows apart under `columns` or `design`
+    summary: Every row has a whole key, and no two rows share one.
+    why: A doubled row is counted twice, and can hide a lost one from any count of rows.
+    see: the slides, 6
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+          runs.csv: |
+            query,run,mention
+            q1,1,1
+            q1,1,0
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run}}
+          runs.csv: *runs
+
+  - id: PANEL.CARTESIAN
+    when: $.panel
+    assert: rows_fill_design(value)
+    level: error
+    help: keep a row for every designed cell; one with no response has a missing status and a blank outcome
+    summary: The rows are exactly the combinations that the design declares.
+    why: Rows that vanish are rarely a random sample, and nobody can see that they are gone.
+    see: the slides, 6
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, design: {query: 2, run: 2}}
+          runs.csv: |
+            query,run,mention
+            q1,1,1
+            q1,2,0
+            q2,1,1
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, design: {query: 2, run: 2}}
+          runs.csv: *runs
+
+  - id: PANEL.STRATA
+    when: $.panel
+    assert: strata_are_sound(value)
+    level: error
+    unless: [CARD.WEIGHTS]
+    help: give all the rows of a query the same stratum
+    summary: Each query is in one stratum, and each weighted stratum has a complete row.
+    why: A weighted estimate is undefined when a weight has nothing to multiply.
+    see: the slides, 7
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run, stratum: intent}}
+          runs.csv: |
+            query,run,intent,mention
+            q1,1,learn,1
+            q1,2,buy,0
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention}
+            panel: {data: runs.csv, columns: {cluster: query, repetition: run, stratum: intent}}
+          runs.csv: |
+            query,run,intent,mention
+            q1,1,learn,1
+            q1,2,learn,0
+
+  - id: PANEL.STATUS
+    when: $.panel
+    assert: statuses_are_sound(value)
+    level: error
+    unless: [CARD.COMPLETE]
+    help: a complete row has an outcome; any other row has none, and a policy in the card
+    summary: Statuses agree with the outcomes and the stated counts, and each has a policy.
+    why: A zero is an observed negative. Writing one for a response that never came lowers the rate.
+    see: the slides, 16
+    examples:
+      fail:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, missing_states: {timeout: exclude}}
+            panel: {data: runs.csv, columns: {cluster: query, status: status}}
+          runs.csv: |
+            query,status,mention
+            q1,complete,1
+            q2,timeout,0
+      pass:
+        - study.yaml: |
+            metric_card: {id: rate, event: mention, missing_states: {timeout: exclude}}
+            panel: {data: runs.csv, columns: {cluster: query, status: status}}
+          runs.csv: &states |
+            query,status,mention
+            q1,complete,1
+            q2,complete,0
+            q3,timeout,
+
+  - id: FLOW.ACCOUNTED
+    when: $.flow
+    assert: flow_is_accounted(value)
+    level: error
+    help: list every loss under `excluded`, with its reason
+    summary: Each stage of a denominator flow keeps or excludes, by name, all that it takes in.
+    why: A rate means something only when the way to its denominator can be followed.
+    see: the slides, 5
+    examples:
+      fail:
+        - |
+          metric_card: {id: rate, event: mention}
+          flow:
+            - {stage: returned responses, in: 360, kept: 354, excluded: {timeout: 4}}
+      pass:
+        - |
+          metric_card: {id: rate, event: mention}
+          flow:
+            - {stage: returned responses, in: 360, kept: 354, excluded: {timeout: 6}}

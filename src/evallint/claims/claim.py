@@ -1,0 +1,81 @@
+"""One reported result: the figures that it states, and the card that defines them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from evallint.claims.figures import Counts, Figure, read_counts, read_figure
+from evallint.claims.labels import label_of, labels_in
+from evallint.claims.obstacles import Obstacle
+from evallint.claims.recipe import Recipe
+from evallint.claims.significance import EFFECT_SIZES, Significance
+from evallint.documents.nodes import Node
+from evallint.language.failures import Failure
+from evallint.language.values import name_of, show
+
+PROBABILITIES = ("p_value", "p_adjusted", "p_positive")
+_SINGLE_FIGURES = ("estimate", "variance", "score_norm", *PROBABILITIES)
+
+
+class Claim:
+    def __init__(self, node: Node, recipe: Recipe, significance: Significance) -> None:
+        self.node = node
+        self.recipe = recipe
+        self.significance = significance
+        self.name = label_of(node["id"]) or f"claim {int(node.key or 0) + 1}"
+        self.is_promoted = node["promote"].value is True
+        self.is_contrast = node["contrast"].is_given or any(map(self.states, PROBABILITIES))
+
+    def states(self, key: str) -> bool:
+        return self.node[key].is_given
+
+    def figure(self, key: str) -> Figure | None:
+        return read_figure(self.node[key], may_be_bound=key in ("p_value", "p_adjusted"))
+
+    def probability(self, key: str) -> Figure | None:
+        """One outside 0 to 1 is CLAIM.IMPOSSIBLE's."""
+        figure = self.figure(key)
+        return figure if figure and 0 <= figure.value <= 1 else None
+
+    @cached_property
+    def interval(self) -> tuple[Figure, Figure] | None:
+        ends = [read_figure(end) for end in self.node["interval"].items()]
+        return (ends[0], ends[1]) if len(ends) == 2 and ends[0] and ends[1] else None
+
+    @cached_property
+    def counts(self) -> list[Counts]:
+        """One for each arm, or none."""
+        counts = [read_counts(arm) for arm in labels_in(self.node["counts"])]
+        found = [arm for arm in counts if arm]
+        return found if len(found) == len(counts) == self._arms else []
+
+    @cached_property
+    def effect_sizes(self) -> dict[str, Figure]:
+        """A bare number is of the kind that `significance` names."""
+        node = self.node["effect_size"]
+        named = {kind: node[kind] for kind in EFFECT_SIZES} if node.mapping else {}
+        if not node.mapping and self.significance.effect_size:
+            named = {self.significance.effect_size: node}
+        return {kind: figure for kind, child in named.items() if (figure := read_figure(child))}
+
+    def obstacle(self, key: str, reason: str, advice: str = "") -> Obstacle:
+        return Obstacle(Failure(self.node[key], reason, help=advice))
+
+    def illegible(self) -> Iterator[Failure]:
+        """Text that is no figure. The schema knows only that a figure may be text."""
+        unread = [self.node[key] for key in _SINGLE_FIGURES if not self.figure(key)]
+        effect = self.node["effect_size"]
+        parts = (*self.node["interval"].items(), effect, *effect.children())
+        for node in unread + [part for part in parts if not read_figure(part)]:
+            if node.text is not None:
+                reason = f"{name_of(node)} is {show(node.text)}, which is not a number"
+                yield Failure(node, reason, help="write it with a decimal point, as in 0.483 or 48.3%")
+        if self.states("counts") and not self.counts:
+            wanted = "[31/59, 28/58], candidate first" if self._arms == 2 else "28/58"
+            reason = f"'counts' is {show(self.node['counts'].value)}; expected the form {wanted}"
+            yield Failure(self.node["counts"], reason, help="counts are events out of rows")
+
+    @property
+    def _arms(self) -> int:
+        return 2 if self.is_contrast else 1

@@ -1,0 +1,74 @@
+"""A document's contrasts as one family, and their p-values adjusted together."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from evallint.claims.evidence import Evidence
+from evallint.claims.figures import Expected
+from evallint.claims.obstacles import if_possible
+from evallint.claims.significance import Significance
+from evallint.spelling import counted
+from evallint.stats.corrections import MAX_FAMILY, benjamini_hochberg, holm
+
+_UNKNOWN = Expected(1.0, 0.0, 1.0)
+_NAMES = {"Holm-Bonferroni": "Holm", "BH": "Benjamini-Hochberg"}
+
+
+class Family:
+    def __init__(self, members: list[Evidence], significance: Significance) -> None:
+        self._members = members
+        self.correction = significance.correction
+        # A contrast whose card cannot be found was still made.
+        listed = significance.node.document.root["claims"].items()
+        contrasts = sum(claim["contrast"].is_given for claim in listed)
+        self.size = min(max(len(members), contrasts, significance.family_size), MAX_FAMILY)
+
+    def __str__(self) -> str:
+        name = _NAMES.get(self.correction or "")
+        return f"{name} over {counted(self.size, 'comparison')}" if name else "no correction"
+
+    def raw(self, member: Evidence) -> Expected | None:
+        """The recomputed p, widened to take in the stated one; with no data, the stated one."""
+        test, stated = if_possible(member.test), member.claim.probability("p_value")
+        spans = ([test.p] if test else []) + ([stated.span] if stated else [])
+        if not spans:
+            return None
+        low, high = min(span.low for span in spans), max(span.high for span in spans)
+        return Expected(spans[0].value, max(low, 0.0), min(high, 1.0))
+
+    def adjusted(self, member: Evidence) -> Expected | None:
+        return self._adjusted.get(member) if self.raw(member) else None
+
+    def gate_p(self, member: Evidence) -> float | None:
+        """The adjusted p that a promotion is judged on."""
+        return self._gates.get(member) if self.raw(member) else None
+
+    def adjust(self, p_values: list[float], correction: str | None) -> list[float]:
+        if correction in _NAMES:
+            return (benjamini_hochberg if correction == "BH" else holm)(p_values, self.size)
+        return p_values
+
+    def adjusted_under(self, correction: str | None) -> dict[Evidence, Expected]:
+        """Both corrections rise with every p, so the ends of the raw ranges give those of the adjusted."""
+        raws = [self.raw(member) or _UNKNOWN for member in self._members]
+        parts = [self.adjust(list(part), correction) for part in zip(*raws, strict=True)]
+        return dict(zip(self._members, map(Expected._make, zip(*parts, strict=True)), strict=True))
+
+    @cached_property
+    def under_other_correction(self) -> tuple[str, dict[Evidence, Expected]]:
+        other = "Holm-Bonferroni" if self.correction == "BH" else "BH"
+        return _NAMES[other], self.adjusted_under(other)
+
+    @cached_property
+    def _adjusted(self) -> dict[Evidence, Expected]:
+        return self.adjusted_under(self.correction) if self.correction else {}
+
+    @cached_property
+    def _gates(self) -> dict[Evidence, float]:
+        p_values = [
+            test.gate_p if (test := if_possible(member.test)) else (self.raw(member) or _UNKNOWN).value
+            for member in self._members
+        ]
+        adjusted = self.adjust(p_values, self.correction)
+        return dict(zip(self._members, adjusted, strict=True)) if self.correction else {}

@@ -1,0 +1,29 @@
+"""Labels, which a config and a table may type differently: 1 and 1.0, true and TRUE."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+
+from evallint.documents.nodes import Node
+
+_NUMBER = re.compile(r"[-+]?\d{1,30}(?:[.,]\d{1,30})?")
+
+
+def label_of(node: Node) -> str:
+    """As typed, since version 1.10 is not version 1.1. Empty for anything but a scalar."""
+    return node.typed.strip() if isinstance(node.value, str | int | float) else ""
+
+
+def labels_in(node: Node) -> list[Node]:
+    """The items of a list, or the one value that stands for a list of one."""
+    return node.items() if type(node.value) is list else [node]
+
+
+def label_key(text: str) -> Decimal | str:
+    number = as_number(text)
+    return text.casefold() if number is None else number
+
+
+def as_number(text: str) -> Decimal | None:
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None

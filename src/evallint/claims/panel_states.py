@@ -1,0 +1,108 @@
+"""Holding a panel's statuses against its outcomes, its stated counts, and its cards' policies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evallint.claims.labels import label_of
+from evallint.claims.obstacles import if_possible
+from evallint.claims.panel import Panel
+from evallint.claims.recipe import Recipe
+from evallint.language.failures import Failure
+from evallint.language.values import show
+from evallint.spelling import counted, fold, listing
+
+_MOST_STATUSES = 50
+
+
+def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> Iterator[Failure]:
+    status, place = panel.roles.get("status"), panel.node["columns"]["status"]
+    if status and len(status.blank_rows):
+        reason = f"{panel.name} gives no status on {panel.name_rows(status.blank_rows)}"
+        yield Failure(place, reason, help="write `complete`, or the reason that the response is missing")
+        return
+    if status and not panel.completed_levels.any():
+        found = listing(map(show, status.levels))
+        advice = "if a complete row has another status, name it, as in `complete: ok` under `panel`"
+        yield Failure(place, f"no row of {panel.name} is complete; its statuses are {found}", help=advice)
+        return
+    if status and len(status.levels) > _MOST_STATUSES:
+        reason = (
+            f"'{status.name}' has {len(status.levels):,} values; expected at most {_MOST_STATUSES} statuses"
+        )
+        yield Failure(place, reason, help="keep the details of a failure in another column")
+        return
+    if with_counts:
+        yield from _count_faults(panel)
+    readable = [recipe for recipe in recipes if panel.has(label_of(recipe.column))]
+    for recipe in {fold(label_of(recipe.column)): recipe for recipe in readable}.values():
+        yield from _outcome_faults(panel, recipe)
+    # Cards that share their policies through an alias share the fault.
+    faults = (fault for recipe in readable for fault in _policy_faults(panel, recipe))
+    yield from {fault.node.locate(): fault for fault in faults}.values()
+
+
+def status_counts(panel: Panel) -> dict[str, int]:
+    missing = {status: len(rows) for status, rows in panel.missing_statuses.items()}
+    return {"complete": panel.size - sum(missing.values())} | missing
+
+
+def _count_faults(panel: Panel) -> Iterator[Failure]:
+    stated = panel.node["statuses"]
+    entries = [entry for entry in stated.children() if stated.mapping and type(entry.value) is int]
+    if not entries:
+        return
+    counts = status_counts(panel)
+    by_word = {fold(status): count for status, count in counts.items()}
+    if "status" in panel.roles:
+        words = np.array(panel.roles["status"].levels)[panel.completed_levels]
+        sizes = panel.roles["status"].sizes[panel.completed_levels]
+        for word in set(map(fold, words)) - {"complete"}:
+            by_word[word] = sum(int(n) for other, n in zip(words, sizes, strict=True) if fold(other) == word)
+    wrong = [entry for entry in entries if entry.value != by_word.get(fold(str(entry.key)), 0)]
+    unlisted = panel.missing_statuses.keys() - {
+        status for status in counts if fold(status) in map(fold, stated.mapping)
+    }
+    if wrong or unlisted:
+        found = listing(f"{count:,} {status}" for status, count in counts.items())
+        said = listing(f"{entry.value:,} {entry.key}" for entry in entries)
+        advice = (
+            "correct the counts" if "status" in panel.roles else "name the `status` column under `columns`"
+        )
+        place = wrong[0] if len(wrong) == 1 else stated
+        yield Failure(place, f"{panel.name} has {found} rows, not {said}", help=advice)
+
+
+def _outcome_faults(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
+    values = if_possible(lambda: panel.outcome(recipe))
+    if values is None:
+        return
+    place, name = panel.node["data"], show(label_of(recipe.column))
+    scored = np.flatnonzero(~panel.is_complete & ~np.isnan(values))
+    if len(scored):
+        reason = (
+            f"{panel.name} has {counted(len(scored), 'row')} with a missing status but a value for {name}"
+        )
+        advice = "leave the outcome blank: a zero is an observed negative, and a missing response is not one"
+        yield Failure(place, f"{reason}: {values[scored[0]]:g} on {panel.name_rows(scored)}", help=advice)
+    blank = np.flatnonzero(panel.is_complete & np.isnan(values))
+    if len(blank):
+        reason = f"{panel.name} has {counted(len(blank), 'complete row')} with no {name}"
+        advice = "give the outcome, or a status such as `missing`"
+        advice += "" if "status" in panel.roles else " in a column that `columns` names as `status`"
+        yield Failure(place, f"{reason}: {panel.name_rows(blank)}", help=advice)
+
+
+def _policy_faults(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
+    lacking = [status for status in panel.missing_statuses if recipe.policy(status) is None]
+    if lacking:
+        rows = panel.name_rows(panel.missing_statuses[lacking[0]])
+        reason = (
+            f"card '{recipe.name}' has no known policy for the status {listing(map(show, lacking), 'or')}"
+        )
+        advice = f"write `{lacking[0][:40]}: exclude` or `score_zero` under `missing_states`"
+        yield recipe.fault(
+            recipe.policy_node(lacking[0]), f"{reason}, which {panel.name} has on {rows}", advice
+        )

@@ -1,0 +1,206 @@
+"""A claim's rows, scored under its card's policy and gathered into a design for any estimator."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evallint.claims.claim import Claim
+from evallint.claims.columns import Column
+from evallint.claims.labels import label_of
+from evallint.claims.obstacles import Obstacle, if_possible
+from evallint.claims.panel import Panel
+from evallint.claims.recipe import POOLED_ESTIMATORS, WEIGHTED_ESTIMATORS
+from evallint.claims.selection import Filter, describe, filters_of, rows_of
+from evallint.language.failures import Failure
+from evallint.language.values import show
+from evallint.spelling import fold, listing
+from evallint.stats.arrays import Floats, Indices
+from evallint.stats.design import Design, arm
+
+_CLUSTER_WORDS = ("query", "queries", "queryid", "item", "items", "cluster")
+
+
+class Scores(NamedTuple):
+    """One arm's rows that count, and what each scores."""
+
+    rows: Indices
+    values: Floats
+
+
+class Sample:
+    """Holds row numbers, so it is built for one figure and then dropped."""
+
+    def __init__(self, claim: Claim, panel: Panel) -> None:
+        self.claim, self.panel, self.recipe = claim, panel, claim.recipe
+        self.filters = filters_of(claim, panel)
+        self.outcome = panel.outcome(claim.recipe)
+        self.designed = [rows_of(panel, filters) for filters in self.filters]
+        for filters, rows in zip(self.filters, self.designed, strict=True):
+            if not len(rows):
+                raise self._nothing(f"no row of {panel.name} has {describe(filters)}")
+
+    @property
+    def unit(self) -> Column | None:
+        """What varies independently: the column that the card resamples, or else the panel's cluster."""
+        node, cluster = self.recipe.cluster, self.panel.roles.get("cluster")
+        name = label_of(node)
+        if self.panel.has(name):
+            return self.panel.column(name, node)
+        if name and not (cluster and fold(name) in _CLUSTER_WORDS):
+            reason = (
+                f"card '{self.recipe.name}' resamples {show(name)}, but {self.panel.name} has no such column"
+            )
+            raise self.recipe.obstacle(node, reason, "name the cluster column, or `row`", "table")
+        return cluster
+
+    def scores(self, estimator: str) -> list[Scores]:
+        status = self.panel.roles.get("status")
+        zeroed = np.array(
+            [self.recipe.policy(s) == "score_zero" for s in status.levels[:1000]] if status else []
+        )
+        # A compound card's policy is its estimator, so any other estimator is tried without it.
+        own = if_possible(lambda: self.recipe.estimator)
+        arms = []
+        for filters, rows in zip(self.filters, self.designed, strict=True):
+            values, complete = self.outcome[rows], self.panel.is_complete[rows]
+            counts = complete & ~np.isnan(values)
+            if estimator == "designed_event":
+                counts |= ~complete
+            elif status and zeroed.any() and own != "designed_event":
+                counts |= ~complete & np.isin(status.codes[rows], np.flatnonzero(zeroed))
+            if not counts.any():
+                raise self._nothing(f"no row of {self.panel.name} with {describe(filters)} is complete")
+            arms.append(Scores(rows[counts], np.where(complete, values, 0.0)[counts]))
+        return arms
+
+    def design(
+        self,
+        estimator: str,
+        unit: Column | None,
+        *,
+        as_means: bool = False,
+        stratified: bool = False,
+    ) -> Design:
+        """With no `unit`, each row is one. `as_means` gives every query one vote, as a test does."""
+        query = self.panel.roles.get("cluster") or self.unit
+        by_query = as_means or estimator not in POOLED_ESTIMATORS
+        if query is None and estimator == "equal_query":
+            reason = f"card '{self.recipe.name}' is equal_query, but the panel names no cluster column"
+            raise Obstacle(Failure(self.panel.node["columns"], reason, help="add `cluster:` under `columns`"))
+        arms = self.scores(estimator)
+        if by_query and query:
+            arms = self._on_shared(arms, query)
+        sums = [self._sums(scores, unit, query if by_query else None) for scores in arms]
+        present = [counts > 0 for _, counts in sums]
+        paired = len(arms) == 2 and bool((present[0] & present[1]).any())
+        if paired:
+            present = [present[0] | present[1]] * 2
+        weighted = estimator in WEIGHTED_ESTIMATORS
+        strata = self._strata(arms, unit) if weighted or stratified else np.zeros(len(present[0]), np.intp)
+        built = [
+            arm(totals[kept], counts[kept], strata[kept], self._weights(estimator, i, arms[i]))
+            for i, ((totals, counts), kept) in enumerate(zip(sums, present, strict=True))
+        ]
+        return Design(built[0], built[1] if len(built) == 2 else None, paired, stratified)
+
+    def _on_shared(self, arms: list[Scores], query: Column) -> list[Scores]:
+        """A query that only one arm completed has no difference to give."""
+        seen = [np.bincount(query.codes[scores.rows], minlength=len(query.levels)) > 0 for scores in arms]
+        shared = seen[0] & seen[-1]
+        if not shared.any() or np.array_equal(seen[0], seen[-1]):
+            return arms
+        if 2 * shared.sum() < min(each.sum() for each in seen):
+            reason = (
+                f"the arms of '{self.claim.name}' share {shared.sum():,} of {(seen[0] | seen[1]).sum():,} "
+                f"clusters, so they are neither paired nor independent"
+            )
+            raise self.claim.obstacle(
+                "contrast", reason, "give different items different ids, or narrow `where`"
+            )
+        kept = [shared[query.codes[scores.rows]] for scores in arms]
+        return [Scores(rows[keep], values[keep]) for (rows, values), keep in zip(arms, kept, strict=True)]
+
+    def _sums(self, scores: Scores, unit: Column | None, query: Column | None) -> tuple[Floats, Floats]:
+        units, span = self._units(scores, unit)
+        if query is None or query is unit:
+            totals, counts = _add_up(units, scores.values, span), _add_up(units, None, span)
+            return (totals / np.maximum(counts, 1), np.sign(counts)) if query else (totals, counts)
+        queries = query.codes[scores.rows]
+        shares = 1 / np.bincount(queries)[queries]
+        return _add_up(units, scores.values * shares, span), _add_up(units, shares, span)
+
+    def _units(self, scores: Scores, unit: Column | None) -> tuple[Indices, int]:
+        return (unit.codes[scores.rows], len(unit.levels)) if unit else (scores.rows, self.panel.size)
+
+    def _stratum(self) -> Column:
+        if "stratum" not in self.panel.roles:
+            reason = f"card '{self.recipe.name}' needs strata, but the panel names no stratum column"
+            failure = Failure(self.panel.node["columns"], reason, help="add `stratum:` under `columns`")
+            raise Obstacle(failure, "strata")
+        return self.panel.roles["stratum"]
+
+    def _strata(self, arms: list[Scores], unit: Column | None) -> Indices:
+        stratum = self._stratum()
+        pooled = Scores(np.concatenate([scores.rows for scores in arms]), arms[0].values)
+        units, span = self._units(pooled, unit)
+        strata = np.zeros(span, np.intp)
+        strata[units] = stratum.codes[pooled.rows]
+        is_split = bool((strata[units] != stratum.codes[pooled.rows]).any())
+        if len(stratum.blank_rows) or (is_split and unit is self.panel.roles.get("cluster")):
+            raise Obstacle
+        if is_split:
+            reason = f"card '{self.recipe.name}' resamples clusters that lie in more than one stratum"
+            raise self.recipe.obstacle(self.recipe.cluster, reason, topic="strata")
+        return strata
+
+    def _weights(self, estimator: str, index: int, scores: Scores) -> Floats | None:
+        if estimator not in WEIGHTED_ESTIMATORS:
+            return None
+        stratum, filters = self._stratum(), self.filters[index]
+        span = len(stratum.levels)
+        weights = np.sign(_add_up(stratum.codes[self.designed[index]], None, span))
+        if estimator == "target_weighted" and self.recipe.weights is not None:
+            # Selecting strata by name narrows the target to them. Losing one in any other way is a fault.
+            is_narrowed = any(column is stratum for column, _ in filters)
+            weights = self._declared_weights(stratum, self.recipe.weights) * (weights if is_narrowed else 1)
+        empty = np.flatnonzero((weights > 0) & (np.bincount(stratum.codes[scores.rows], minlength=span) == 0))
+        if len(empty):
+            names = listing(show(stratum.levels[code]) for code in empty)
+            reason = f"the weighted stratum {names} has no complete row{_among(filters)}"
+            advice = "collect rows for it, or use a card that gives it no weight"
+            raise Obstacle(Failure(self.claim.node["card"], reason, help=advice), "strata")
+        return weights
+
+    def _declared_weights(self, stratum: Column, declared: dict[str, float]) -> Floats:
+        node = self.recipe.card["weights"]
+        codes = {name: stratum.code_of(node.holding(name)) for name in declared}
+        absent = [name for name, code in codes.items() if code is None and declared[name]]
+        by_code = {code: declared[name] for name, code in codes.items()}
+        unweighted = [level for code, level in enumerate(stratum.levels) if code not in by_code]
+        if absent or unweighted:
+            reason = (
+                f"the weighted stratum {listing(map(show, absent))} has no row in {self.panel.name}"
+                if absent
+                else f"card '{self.recipe.name}' gives no weight to {listing(map(show, unweighted))}"
+            )
+            advice = f"the table's strata are {listing(map(show, stratum.levels))}"
+            raise self.recipe.obstacle(node[absent[0]] if absent else node, reason, advice, "strata")
+        return np.array([by_code[code] for code in range(len(stratum.levels))])
+
+    def _nothing(self, reason: str) -> Obstacle:
+        status = self.panel.roles.get("status")
+        if status and not self.panel.completed_levels.any():
+            return Obstacle()
+        key = "where" if self.claim.states("where") else "contrast"
+        return self.claim.obstacle(key, reason, "a claim needs at least one complete row in each arm")
+
+
+def _add_up(codes: Indices, values: Floats | None, span: int) -> Floats:
+    """The sum of the values under each code, or with no values their count."""
+    return np.bincount(codes, values, span).astype(np.float64)
+
+
+def _among(filters: list[Filter]) -> str:
+    return f" with {describe(filters)}" if filters else ""
