@@ -108,7 +108,7 @@ rules:
           suite.yaml: "group: suite\ntask: [quiz]\naggregate_metric_list: [{metric: exact_match}]\n"
 
   - id: LMEVAL.LITERAL_ESCAPE
-    when: [$, "$.task[*]", "$.task[*].task[*]"]
+    when: &configs [$, "$.task[*]", "$.task[*].task[*]"]
     assert: has_real_line_breaks(value)
     level: warning
     help: YAML turns \n into a line break only inside double quotes; mending a prompt changes its scores
@@ -126,14 +126,8 @@ rules:
       pass: [*task]
 
   - id: LMEVAL.TEMPLATE
-    when:
-      - $
-      - $.task[*]
-      - $.task[*].task[*]
-      - $.filter_list[*].filter[*].regex_pattern
-      - $.metric_list[*].regexes_to_ignore[*]
-      - $.task[*].filter_list[*].filter[*].regex_pattern
-    assert: "type(value) == 'mapping' ? templates_parse(value) : is_python_regex(value)"
+    when: *configs
+    assert: templates_parse(value)
     level: error
     help: a field is written {{{{name}}}}, and each {{% if %}} or {{% for %}} needs its end tag
     summary: Jinja templates and regular expressions parse, and fields have double braces.

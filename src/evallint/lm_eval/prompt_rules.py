@@ -6,8 +6,10 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from evallint.documents.nodes import Node
+from evallint.documents.problems import Path
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
@@ -53,15 +55,24 @@ def templates_parse(context: Context, config: Node) -> Iterator[Failure]:
             if type(text) is str and "{" in text and (fault := _template_fault(key, text)):
                 reason, advice, is_certain = fault
                 yield Failure(settings[key], reason, help=advice, level=None if is_certain else "warning")
+    for path, pattern in _patterns(config.mapping):
+        if type(pattern) is str and (problem := _regex_fault(pattern)):
+            reason = f"{show(pattern)} is not a regular expression: {problem}"
+            advice = "put a backslash before a bracket or other sign that is meant as text"
+            yield Failure(config.document.at(config.path + path), reason, help=advice)
 
 
-@check(piecewise=True)
-def is_python_regex(context: Context, pattern: Node) -> Iterator[Failure]:
-    if type(pattern.value) is str and (fault := _regex_fault(pattern.value)):
-        reason = f"{show(pattern.value)} is not a regular expression: {fault}"
-        yield Failure(
-            pattern, reason, help="put a backslash before a bracket or other sign that is meant as text"
-        )
+def _patterns(config: dict[str, Any]) -> Iterator[tuple[Path, Any]]:
+    for i, metric in _mappings(config.get("metric_list")):
+        if type(patterns := metric.get("regexes_to_ignore")) is list:
+            yield from ((("metric_list", i, "regexes_to_ignore", j), each) for j, each in enumerate(patterns))
+    for i, pipeline in _mappings(config.get("filter_list")):
+        for j, step in _mappings(pipeline.get("filter")):
+            yield ("filter_list", i, "filter", j, "regex_pattern"), step.get("regex_pattern")
+
+
+def _mappings(items: Any) -> list[tuple[int, dict[str, Any]]]:
+    return [(i, item) for i, item in enumerate(items) if type(item) is dict] if type(items) is list else []
 
 
 def _with_shot_settings(config: Node) -> tuple[Node, ...]:

@@ -88,7 +88,7 @@ class Results:
             return fields
         is_old = not self._root["configs"].exists
         fields = card_fields.unrecorded_fields(
-            "this old format records no prompts or task settings"
+            "the old format does not record it"
             if is_old
             else "the file has no config for it"
         )
@@ -189,10 +189,11 @@ class Results:
     def _notes(self, tasks: list[str]) -> tuple[str, ...]:
         sizes = [self._root["n-samples"][task] for task in tasks]
         used, whole = (sum(size[key].number or 0 for size in sizes) for key in ("effective", "original"))
-        if 0 < used < whole:
-            return (f"only {used:,.0f} of {whole:,.0f} items were run",)
         limit = self._options["limit"].number
-        return (f"the run was limited with --limit {limit:g}",) if limit and not used else ()
+        # One wording for the whole run, so that it is said once.
+        if limit and (not used or (used < whole and len(self._root["results"].mapping) > 1)):
+            return (f"the run took only part of each task (--limit {limit:g})",)
+        return (f"only {used:,.0f} of {whole:,.0f} items were run",) if 0 < used < whole else ()
 
     def _locate(self, figure: Figure, field: str) -> Location:
         config = self._root["configs"][figure.task]

@@ -50,7 +50,7 @@ def is_runnable(context: Context, config: Node) -> Iterator[Failure]:
     if is_whole_task(config):
         yield from _absent_keys(config)
         if "group" in given:
-            reason = "'group' makes the harness read this task as a group with no members"
+            reason = "a task cannot have 'group': the harness takes it for an empty group, or refuses it"
             yield Failure(config["group"], reason, help="write 'tag' instead", on_key=True)
     if "fewshot_config" in given:
         yield from _misspelt(config["fewshot_config"]["sampler"], "sampler", _SAMPLERS)
