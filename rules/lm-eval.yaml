@@ -78,8 +78,9 @@ rules:
       pass: [{quiz.yaml: *task, quiz_history.yaml: "include: quiz.yaml\ntask: quiz_history\n"}]
 
   - id: LMEVAL.GROUP_MEMBER
-    when: $.group
-    assert: harness_kind(value) == 'group' -> members_resolve(parent)
+    when: [$.task, $.group]
+    assert: >-
+      harness_kind(value) == 'group' -> (key == 'task' ? members_are_listed_plainly(parent) : members_resolve(parent))
     level: error
     unless: [LMEVAL.SCHEMA]
     help: define it, or correct the name

@@ -92,7 +92,10 @@ def test_real_results(shared, first, second, verdict, fields, pairs):
         (results(chat_template="{{ messages }}"), "surface"),
         (results(versions={"quiz": 2.0}), "time"),
         (results({"dataset_kwargs": {"revision": "abc"}}), "time"),
-        (results({"metric_list": [{"metric": "exact_match", "aggregation": "nanmean"}]}), "aggregation uncertainty"),
+        (
+            results({"metric_list": [{"metric": "exact_match", "aggregation": "nanmean"}]}),
+            "aggregation uncertainty",
+        ),
     ],
 )
 def test_each_setting_lands_in_its_field(compare, other, field):
@@ -126,7 +129,9 @@ def test_two_owners_are_two_datasets(compare):
 
 
 def test_a_fallback_is_missingness(compare):
-    sides = [{"filter_list": [{"name": "none", "filter": [step]}]} for step in (REGEX, REGEX | {"fallback": "A"})]
+    sides = [
+        {"filter_list": [{"name": "none", "filter": [step]}]} for step in (REGEX, REGEX | {"fallback": "A"})
+    ]
     assert differing(compare(*map(results, sides))) == ["missingness"]
 
 
@@ -151,7 +156,11 @@ def test_recorded_code_counts_but_its_comments_and_addresses_do_not(compare):
 @pytest.mark.parametrize("sizes", [None, {"a": 100, "b": 300}])
 def test_a_groups_weighting_is_inferred_from_its_score(compare, sizes):
     comparison = compare(suite(0.4, sizes), suite(0.5, sizes))
-    assert [pair.verdict for pair in comparison.pairs] == ["not_directly_comparable", "comparable", "comparable"]
+    assert [pair.verdict for pair in comparison.pairs] == [
+        "not_directly_comparable",
+        "comparable",
+        "comparable",
+    ]
     assert "'equal' against 'by size'" in comparison.pairs[0].reason
 
 
@@ -216,7 +225,9 @@ def test_a_task_with_a_broken_include_is_not_compared(compare):
 def test_two_group_files(compare):
     text = "group: suite\ntask: [a, b]\naggregate_metric_list: [{metric: acc}]\n"
     assert compare(text, text.replace("a, b", "b, a"), ".yaml").verdict == "undetermined"
-    assert differing(compare(text, text.replace("acc", "acc, weight_by_size: false"), ".yaml")) == ["aggregation"]
+    assert differing(compare(text, text.replace("acc", "acc, weight_by_size: false"), ".yaml")) == [
+        "aggregation"
+    ]
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ def test_a_group_may_name_built_in_tasks(found, task):
 
 
 def test_in_the_harness_tree_every_member_is_defined(found, task):
-    assert found(HARNESS | task("tag: easy\n") | group("[quiz, easy, gsm8k]")) == ["GROUP_MEMBER suite.yaml:2"]
+    assert found(HARNESS | task("tag: easy\n") | group("[quiz, easy, gsm8k]")) == [
+        "GROUP_MEMBER suite.yaml:2"
+    ]
 
 
 def test_elsewhere_a_plain_slip_is_a_warning(lint, task):
@@ -62,8 +64,12 @@ def test_groups_that_hold_each_other(found):
     ],
 )
 def test_aggregated_metrics(lint, task, lines, members, aggregate, advice):
-    files = task(lines) | group("[quiz]", name="inner") | group(members, f"aggregate_metric_list: {aggregate}\n")
-    assert [(f.rule, f.line, f.help) for f in lint(files)] == ([("LMEVAL.GROUP_METRIC", 3, advice)] if advice else [])
+    files = (
+        task(lines) | group("[quiz]", name="inner") | group(members, f"aggregate_metric_list: {aggregate}\n")
+    )
+    assert [(f.rule, f.line, f.help) for f in lint(files)] == (
+        [("LMEVAL.GROUP_METRIC", 3, advice)] if advice else []
+    )
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,9 @@ def test_a_template_that_does_not_parse_is_the_only_finding(found, task):
 
 
 def test_a_suppression_in_a_template_holds(found, task):
-    assert found(task(template="description: 'a\\nb'  # evallint: ignore[LMEVAL.LITERAL_ESCAPE] kept\n")) == []
+    assert (
+        found(task(template="description: 'a\\nb'  # evallint: ignore[LMEVAL.LITERAL_ESCAPE] kept\n")) == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,9 @@ def test_an_include_outside_the_project_is_not_read(project, monkeypatch, name):
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(found, task):
-    files = {name: ("\ufeff" + text.replace("\n", "\r\n")).encode() for name, text in task("repeats: 0\n").items()}
+    files = {
+        name: ("\ufeff" + text.replace("\n", "\r\n")).encode() for name, text in task("repeats: 0\n").items()
+    }
     assert found(files) == ["SCHEMA quiz.yaml:3"]
 
 

@@ -27,7 +27,11 @@ CALL = "process_docs: !function utils.clean\n"
         ("doc_to_text: '{{a | lowr}}'\n", "TEMPLATE", "did you mean 'lower'?"),
         ("doc_to_text: '{{a}} {choices}'\n", "TEMPLATE", "write {{choices}}"),
         ("doc_to_text: 'Q: {q}'\n", "TEMPLATE", "write {{q}}"),
-        ("filter_list: [{name: a, filter: [{function: regex, regex_pattern: '(a'}]}]\n", "TEMPLATE", "missing )"),
+        (
+            "filter_list: [{name: a, filter: [{function: regex, regex_pattern: '(a'}]}]\n",
+            "TEMPLATE",
+            "missing )",
+        ),
         ("metric_list: [{metric: exact_match, regexes_to_ignore: ['*']}]\n", "TEMPLATE", "nothing to repeat"),
         ("metric_list: [{metric: bleu, weight_by_size: true}]\n", "METRIC", "belongs in a group"),
         ("metric_list: [{metric: bleu, high_is_better: true}]\n", "METRIC", "'higher_is_better'?"),
@@ -139,7 +143,9 @@ def test_a_function_under_a_repeated_key_is_still_loaded(found, task):
     ],
 )
 def test_shots_from_the_scored_split(lint, task, lines, level):
-    assert [(f.rule, f.level) for f in lint(task(lines))] == ([("LMEVAL.FEWSHOT_LEAK", level)] if level else [])
+    assert [(f.rule, f.level) for f in lint(task(lines))] == (
+        [("LMEVAL.FEWSHOT_LEAK", level)] if level else []
+    )
 
 
 @pytest.mark.parametrize(

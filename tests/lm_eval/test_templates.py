@@ -5,7 +5,20 @@ from hypothesis import strategies as st
 
 from evallint.lm_eval.templates import parse_template, read_template
 
-PIECES = ["{{a}}", "{{ a.b[0] }}", "{{a.b()}}", "{{not}}", "{{if}}", "{{a.1b}}", "{", "}", "%", "#", "x", "\n"]
+PIECES = [
+    "{{a}}",
+    "{{ a.b[0] }}",
+    "{{a.b()}}",
+    "{{not}}",
+    "{{if}}",
+    "{{a.1b}}",
+    "{",
+    "}",
+    "%",
+    "#",
+    "x",
+    "\n",
+]
 
 
 @settings(max_examples=600)

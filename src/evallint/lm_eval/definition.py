@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from textwrap import dedent
 from typing import Any
 
 from evallint.documents.workspace import Workspace
 from evallint.lm_eval.metrics import GENERATES, METRICS, filter_entries, metric_entries, output_type
+from evallint.lm_eval.python_modules import local_module, parse_python, plain_code
 from evallint.lm_eval.reading import HarnessFile
 from evallint.lm_eval.recognition import is_function
 
@@ -20,7 +22,7 @@ _INHERITED_BY_SHOTS = ("doc_to_text", "doc_to_target", "doc_to_choice", "gen_pre
 _DELIMITERS = ("target_delimiter", "fewshot_delimiter")
 _OFF_BY_DEFAULT = ("hf_evaluate", "ignore_case", "ignore_numbers", "ignore_punctuation")
 _GENERATION_DEFAULTS = {"do_sample": False, "temperature": 0, "max_gen_toks": 256}
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 
 
 def definition_in(file: HarnessFile, workspace: Workspace) -> dict[str, Any]:
@@ -109,13 +111,9 @@ def _plain(value: Any) -> Any:
 
 
 def _recorded_code(text: str) -> str:
-    from textwrap import dedent
-
-    from evallint.lm_eval.python_modules import parse_python, plain_code
-
     try:
         # A prompt may begin with `def` too, and then every character of it counts.
-        return text if "{{" in text.partition("\n")[0] else plain_code(parse_python(dedent(text)))
+        return text if "{{" in text else plain_code(parse_python(dedent(text)))
     except SyntaxError:
         return text
 
@@ -131,8 +129,6 @@ def _with_code(value: Any, beside: str, workspace: Workspace) -> Any:
         return [_with_code(item, beside, workspace) for item in value]
     if not is_function(value):
         return value
-    from evallint.lm_eval.python_modules import local_module
-
     module_name, _, name = value.rpartition(".")
     module = local_module(module_name, beside, workspace)
     return (module.code_of(name) if module else "") or str(value)

@@ -10,13 +10,14 @@ from typing import Any
 
 from evallint.documents.nodes import Document, Node
 from evallint.documents.problems import Path
-from evallint.documents.scalars import Tagged
+from evallint.documents.scalars import Tagged, read_tagged
 from evallint.documents.workspace import Workspace
 from evallint.findings import Location
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.values import name_of, show
+from evallint.lm_eval.python_modules import local_module
 from evallint.lm_eval.reading import HarnessFile
 from evallint.lm_eval.recognition import FUNCTION_TAG
 from evallint.spelling import did_you_mean, nearest
@@ -81,8 +82,6 @@ def _may_lack_tag(key: Any, text: str, path: Path) -> bool:
 def _lost_references(document: Document, kept: list[Node]) -> Iterator[Node]:
     import yaml
 
-    from evallint.documents.scalars import read_tagged
-
     source, known = document.source, {node.value for node in kept}
     try:
         events = list(yaml.parse(source.text, yaml.BaseLoader))
@@ -95,8 +94,6 @@ def _lost_references(document: Document, kept: list[Node]) -> Iterator[Node]:
 
 
 def _fault(node: Node, workspace: Workspace) -> Failure | None:
-    from evallint.lm_eval.python_modules import local_module
-
     module_name, _, name = node.value.rpartition(".")
     module = local_module(module_name, node.document.source.path, workspace) if module_name else None
     if not isinstance(node.value, Tagged):
@@ -124,8 +121,6 @@ def _fault(node: Node, workspace: Workspace) -> Failure | None:
 
 
 def _missing_module(node: Node, name: str, workspace: Workspace) -> Failure | None:
-    from evallint.lm_eval.python_modules import local_module
-
     beside = node.document.source.path
     is_slip = nearest(name, ["utils"], likeness=0.8) and local_module("utils", beside, workspace)
     if not is_slip and not _NEVER_INSTALLED.fullmatch(name):

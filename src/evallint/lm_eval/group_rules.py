@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import chain
 
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
@@ -16,20 +17,19 @@ from evallint.lm_eval.reading import one_or_many
 from evallint.spelling import did_you_mean, listing, nearest
 
 _UNKNOWN = Scores(None, None)
-_SCORING_KEYS = frozenset(
-    ("class", "filter_list", "include", "metric_list", "output_type", "process_results")
-)
+_SCORING_KEYS = frozenset(("class", "filter_list", "metric_list", "output_type", "process_results"))
 _DATA_KEYS = frozenset(("custom_dataset", "dataset_path"))
-_MOST_NESTED = 50
+_MOST_GROUPS = 200
+"""How many groups below one group are looked into."""
 _SHORTEST_WORD = 4
 
 
 @check(piecewise=True)
-def members_resolve(context: Context, group: Node) -> Iterator[Failure]:
+def members_are_listed_plainly(context: Context, group: Node) -> Iterator[Failure]:
+    """The faults that need no other file."""
     for owner in _with_inline_groups(group):
         listed: dict[str, Node] = {}
-        names = [(member, name) for member in owner["task"].items() if (name := _name_of(member)).text]
-        for member, name in names:
+        for member, name in _named_members(owner):
             if (first := listed.setdefault(name.value, name)) is not name:
                 reason = f"{show(name.value)} is listed twice, and the group keeps it once"
                 advice = "remove one, or name the member that was meant"
@@ -38,8 +38,20 @@ def members_resolve(context: Context, group: Node) -> Iterator[Failure]:
                 reason = f"{show(name.value)} leans on an include, which is read only at the top of a file"
                 advice = "move the member to a file of its own, and list it here by name"
                 yield Failure(name, reason, help=advice, related=(("never read", member["include"]),))
-            elif not _is_inline(member):
-                yield from _reference_faults(context, name, group, [other.value for _, other in names])
+
+
+@check(piecewise=True)
+def members_resolve(context: Context, group: Node) -> Iterator[Failure]:
+    names = {name.value: name for name in reversed(list(_references(group)))}
+    for name in names.values():
+        if context.facts(NAMES, name.value):
+            if _leads_to(context, name.value, group["group"].value):
+                reason = f"{show(name.value)} makes this group a member of itself"
+                yield Failure(
+                    name, reason, help="remove it, or give the group and the member different names"
+                )
+        elif not context.facts(TAGS, name.value):
+            yield from _undefined(context, name, group, names)
 
 
 @check(piecewise=True)
@@ -78,14 +90,19 @@ def _with_ancestors(node: Node | None) -> Iterator[Node]:
         node = node.parent
 
 
-def _reference_faults(context: Context, name: Node, group: Node, listed: list[str]) -> Iterator[Failure]:
-    if context.facts(NAMES, name.value):
-        if _leads_to(context, name.value, group["group"].text, set()):
-            reason = f"{show(name.value)} makes this group a member of itself"
-            yield Failure(name, reason, help="remove it, or give the group and the member different names")
-        return
-    if context.facts(TAGS, name.value):
-        return
+def _named_members(group: Node) -> list[tuple[Node, Node]]:
+    return [(member, name) for member in group["task"].items() if (name := _name_of(member)).text]
+
+
+def _references(group: Node) -> Iterator[Node]:
+    """The names, at any depth, of the members that must be defined in another file."""
+    for owner in _with_inline_groups(group):
+        for member, name in _named_members(owner):
+            if "include" not in member.mapping and not _is_inline(member):
+                yield name
+
+
+def _undefined(context: Context, name: Node, group: Node, listed: Collection[str]) -> Iterator[Failure]:
     folder = os.path.dirname(name.document.source.path)
     unlisted = {fact.data for fact in context.facts(FOLDERS, folder)} - {*listed, group["group"].text}
     reason = f"{show(name.value)} is not a task, group or tag in this project"
@@ -108,17 +125,18 @@ def _is_slip(typed: str, meant: str) -> bool:
     )
 
 
-def _leads_to(context: Context, name: str, target: str | None, seen: set[str]) -> bool:
-    """Whether `name` is the group `target`, or a group that holds it at any depth."""
-    holders = context.facts(NAMES, name)
-    if not holders or holders[0].data is not None or name in seen or len(seen) > _MOST_NESTED * 10:
-        return False
-    seen.add(name)
-    if name == target:
-        return True
-    owners = _with_inline_groups(holders[0].node.document.root)
-    members = (member for owner in owners for member in owner["task"].items() if not _is_inline(member))
-    return any(_leads_to(context, _name_of(member).text or "", target, seen) for member in members)
+def _leads_to(context: Context, start: str, target: object) -> bool:
+    """Whether `start` is the group `target`, or a group that holds it at any depth."""
+    pending, opened = [start], set[str]()
+    while pending and len(opened) < _MOST_GROUPS:
+        name = pending.pop()
+        holders = context.facts(NAMES, name)
+        if holders and holders[0].data is None and name not in opened:
+            if name == target:
+                return True
+            opened.add(name)
+            pending += (member.value for member in _references(holders[0].node.document.root))
+    return False
 
 
 def _unreported(
@@ -144,36 +162,33 @@ def _unreported(
     return Failure(entry, f"{reason}, so the group gets no such score", help=advice)
 
 
-def _member_scores(context: Context, group: Node, seen: set[str]) -> Iterator[Scores]:
+def _member_scores(context: Context, group: Node, opened: set[str]) -> Iterator[Scores]:
     """What each task below a group reports. It is lazy: the first that fits ends the search."""
+    is_overridden = any(not _SCORING_KEYS.isdisjoint(node.mapping) for node in _with_ancestors(group))
     for member in group["task"].items():
-        name = _name_of(member).text
-        overrides = [node for node in _with_ancestors(member) if not _SCORING_KEYS.isdisjoint(node.mapping)]
-        if name is None or any(
-            node.parent is not None or "include" not in node.mapping for node in overrides
-        ):
-            is_alone = (
-                name and overrides == [member] and _is_inline(member) and "include" not in member.mapping
-            )
-            is_new = is_alone and "group" not in member.mapping and not context.facts(NAMES, name)
-            yield scores_of(member.mapping) if is_new else _UNKNOWN
-        elif "group" in member.mapping and not context.facts(NAMES, name) and _is_inline(member):
-            yield from _member_scores(context, member, seen)
+        name, given = _name_of(member).text, member.mapping
+        if name is None or is_overridden or "include" in given:
+            yield _UNKNOWN
+        elif _is_inline(member) and not context.facts(NAMES, name):
+            yield from _member_scores(context, member, opened) if "group" in given else [scores_of(given)]
+        elif _SCORING_KEYS.isdisjoint(given):
+            yield from _scores_named(context, name, opened)
         else:
-            yield from _scores_named(context, name, seen)
+            yield _UNKNOWN
 
 
-def _scores_named(context: Context, name: str, seen: set[str]) -> Iterator[Scores]:
-    if name in seen:
-        return
-    seen.add(name)
-    holders, tags = context.facts(NAMES, name), context.facts(TAGS, name)
-    if not holders and not tags:
-        yield _UNKNOWN
-    for holder in holders:
-        if holder.data is None:
-            yield from _member_scores(context, holder.node.document.root, seen)
-        else:
+def _scores_named(context: Context, name: str, opened: set[str]) -> Iterator[Scores]:
+    holders = context.facts(NAMES, name)
+    tagged = (task for tag in context.facts(TAGS, name) for task in context.facts(NAMES, tag.data))
+    is_defined = False
+    for holder in chain(holders, tagged):
+        is_defined = True
+        if holder.data is not None:
             yield Scores(*holder.data)
-    for tag in tags:
-        yield from _scores_named(context, tag.data, seen)
+        elif len(opened) >= _MOST_GROUPS:
+            yield _UNKNOWN
+        elif holder.file not in opened:
+            opened.add(holder.file)
+            yield from _member_scores(context, holder.node.document.root, opened)
+    if not is_defined:
+        yield _UNKNOWN

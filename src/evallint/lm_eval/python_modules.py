@@ -85,7 +85,13 @@ def plain_code(tree: ast.AST) -> str:
     for node in ast.walk(tree):
         if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) is not None:
             node.body = node.body[1:] or [ast.Pass()]
-    return ast.unparse(tree)
+    try:
+        return ast.unparse(tree)
+    except RecursionError:  # A long chain of `+` is enough.
+        return " ".join(
+            ast.dump(n) if isinstance(n, ast.Constant | ast.Name) else type(n).__name__
+            for n in ast.walk(tree)
+        )
 
 
 def local_module(name: str, beside: str, workspace: Workspace) -> Module | None:

@@ -44,7 +44,7 @@ def as_harness_reads(document: Document, workspace: Workspace) -> Document:
     written = document.data
     if type(written) is not dict or ENTRY_KEYS.isdisjoint(written):
         return document
-    if not may_inherit(written) and not is_harness_config(written, is_whole=True):
+    if not may_inherit(written) and not is_harness_config(written):
         return document
     own = _in_yaml_1_1(document.source, document.index)
     file = HarnessFile(own)
@@ -52,7 +52,7 @@ def as_harness_reads(document: Document, workspace: Workspace) -> Document:
     file.data.update(own.data)
     for key in own.data:
         file.origins.pop(key, None)
-    return file if is_harness_config(file.data, is_whole=file.is_whole) else document
+    return file if is_harness_config(file.data) else document
 
 
 def harness_file(path: str, workspace: Workspace) -> HarnessFile | None:

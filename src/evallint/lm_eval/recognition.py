@@ -38,16 +38,16 @@ def may_inherit(written: dict[str, Any]) -> bool:
     return "include" in written and ("task" in written or "group" in written or _is_mostly_known(written))
 
 
-def is_harness_config(merged: dict[str, Any], *, is_whole: bool) -> bool:
-    """`is_whole` says that every include was read, so that nothing telling can be hidden in one."""
+def is_harness_config(merged: dict[str, Any]) -> bool:
+    """With no telling sign, a file must have the shape of a group or an heir, and no foreign key."""
     if not _KEYS_OF_FORKS.isdisjoint(merged):
         return False
     if _has_telling_sign(merged):
         return _is_mostly_known(merged) or is_function(merged.get("class"))
     task, group, include = merged.get("task"), merged.get("group"), merged.get("include")
     is_group = isinstance(group, str) and type(task) is list and all(isinstance(m, str | dict) for m in task)
-    is_orphan = not is_whole and isinstance(task, str) and isinstance(include, str | list)
-    return (is_group or is_orphan) and all(
+    is_heir = isinstance(task, str) and isinstance(include, str | list)
+    return (is_group or is_heir) and all(
         nearest(key, KNOWN_KEYS, likeness=0.85) for key in merged.keys() - KNOWN_KEYS
     )
 

@@ -88,9 +88,7 @@ class Results:
             return fields
         is_old = not self._root["configs"].exists
         fields = card_fields.unrecorded_fields(
-            "the old format does not record it"
-            if is_old
-            else "the file has no config for it"
+            "the old format does not record it" if is_old else "the file has no config for it"
         )
         fields["denominator"]["items"] = run.items
         fields["query_frame"]["num_fewshot"] = Unrecorded() if run.shots is None else run.shots
