@@ -58,6 +58,13 @@ def test_groups_that_hold_each_other(found):
         ("", "[quiz]", "[{metric: exact_match, filter_list: strict}]", "the members' filters are 'none'"),
         ("", "[quiz]", "[{metric: exact_match, filter_list: [none]}]", None),
         ("", "[{task: quiz, metric_list: [{metric: bleu}]}]", "[{metric: bleu}]", None),
+        ("", "[{task: hellaswag, dataset_path: own/copy}]", "[{metric: acc}]", None),
+        (
+            "",
+            "[{task: new, dataset_path: a, doc_to_text: q, doc_to_target: a}]",
+            "[{metric: acc}]",
+            "the members report 'exact_match'",
+        ),
         ("process_results: !function package.score\n", "[quiz]", "[{metric: acc}]", None),
         ("metric_list: [{metric: !function package.pass_at_k}]\n", "[quiz]", "[{metric: pass@1}]", None),
         ("metric_list: [{metric: rouge}]\n", "[quiz]", "[{metric: rouge1}]", None),

@@ -19,6 +19,7 @@ from evallint.spelling import did_you_mean, listing, nearest
 _UNKNOWN = Scores(None, None)
 _SCORING_KEYS = frozenset(("class", "filter_list", "metric_list", "output_type", "process_results"))
 _DATA_KEYS = frozenset(("custom_dataset", "dataset_path"))
+_WHOLE_TASK_KEYS = frozenset(("dataset_path", "doc_to_text", "doc_to_target"))
 _MOST_GROUPS = 200
 """How many groups below one group are looked into."""
 _SHORTEST_WORD = 4
@@ -169,8 +170,11 @@ def _member_scores(context: Context, group: Node, opened: set[str]) -> Iterator[
         name, given = _name_of(member).text, member.mapping
         if name is None or is_overridden or "include" in given:
             yield _UNKNOWN
-        elif _is_inline(member) and not context.facts(NAMES, name):
-            yield from _member_scores(context, member, opened) if "group" in given else [scores_of(given)]
+        elif "group" in given and _is_inline(member) and not context.facts(NAMES, name):
+            yield from _member_scores(context, member, opened)
+        # With fewer keys it may be a built-in task, of which it changes a part.
+        elif given.keys() >= _WHOLE_TASK_KEYS and not context.facts(NAMES, name):
+            yield scores_of(given)
         elif _SCORING_KEYS.isdisjoint(given):
             yield from _scores_named(context, name, opened)
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evallint.documents.nodes import Node
@@ -53,25 +53,25 @@ def name_is_free(context: Context, name: Node) -> Iterator[Failure]:
         return
     holders, tags = context.facts(NAMES, name.value), context.facts(TAGS, name.value)
     address = address_of(name)
-    if (len(holders) < 2 and not tags) or all(holder.address != address for holder in holders):
+    if (len(holders) < 2 and not tags) or _naming_key(name) != name.key:
         return
-    first = in_same_tree(holders, address[0], context.workspace)[0]
-    tags = [tag for tag in in_same_tree(tags, address[0], context.workspace) if tag.file != address[0]]
+    first = _first_in_same_tree(holders, address[0], context.workspace)
+    tag = _first_in_same_tree((tag for tag in tags if tag.file != address[0]), address[0], context.workspace)
     is_inherited = name.home is not name.document
     place = name.document.root["include"] if is_inherited else name
     subject = f"the {'inherited ' * is_inherited}name {show(name.value)}"
-    if first.address != address:
+    if first and first.address != address:
         reason = f"{subject} is already taken, so the harness keeps one of the two and skips the other"
         yield Failure(place, reason, "must be unique", related=(("also defined here", first.node),))
-    elif tags:
+    elif tag:
         reason = f"{subject} is also a tag, and the harness keeps only the one that it reads first"
-        yield Failure(place, reason, "must be unique", related=(("used as a tag here", tags[0].node),))
+        yield Failure(place, reason, "must be unique", related=(("used as a tag here", tag.node),))
 
 
-def in_same_tree(facts: list[Fact], file: str, workspace: Workspace) -> list[Fact]:
+def _first_in_same_tree(facts: Iterable[Fact], file: str, workspace: Workspace) -> Fact | None:
     """A task of one's own may replace a built-in one, so those two do not clash."""
     tree = harness_tree(os.path.dirname(file), workspace)
-    return [fact for fact in facts if harness_tree(os.path.dirname(fact.file), workspace) == tree]
+    return next((fact for fact in facts if harness_tree(os.path.dirname(fact.file), workspace) == tree), None)
 
 
 def harness_tree(folder: str, workspace: Workspace) -> str | None:
@@ -92,5 +92,6 @@ def harness_tree(folder: str, workspace: Workspace) -> str | None:
 def _naming_key(node: Node) -> str | None:
     """The harness looks for definitions only in files that end in `.yaml`."""
     file = node.document
-    is_indexed = isinstance(file, HarnessFile) and file.source.path.endswith(".yaml")
-    return _NAMING_KEY.get(file.kind) if is_indexed else None  # type: ignore[attr-defined]
+    if isinstance(file, HarnessFile) and file.source.path.endswith(".yaml"):
+        return _NAMING_KEY.get(file.kind)
+    return None
