@@ -1,7 +1,7 @@
 title: Cards and comparability
 markers: [$.metric_card, $.metric_cards]
 applies: names_cards(value)
-unless: [KEY.MISSPELT]
+unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
 facts:
   cards:
     when: &cards [$.metric_card, "$.metric_cards[*]"]

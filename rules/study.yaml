@@ -2,7 +2,7 @@ title: Plans and conclusions
 # These are everyday words, so they count only beside a block that is plainly an evaluation's.
 markers: [$.metric_card, $.metric_cards, $.significance, $.uncertainty, $.metrology]
 applies: names_cards(value)
-unless: [KEY.MISSPELT]
+unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
 rules:
   - id: PLAN.COMPLETE
     when: $.plan

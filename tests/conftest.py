@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 from textwrap import dedent
 from types import SimpleNamespace
@@ -66,3 +67,20 @@ def cli(project, capsys):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def git(project):
+    """Makes the working folder a repository, and runs git in it."""
+
+    def run(*arguments, check=True):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
+        return subprocess.run(["git", *identity, *arguments], check=check, capture_output=True, text=True)
+
+    run("init", "--initial-branch=main")
+    return run
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return Path(__file__).parents[1]

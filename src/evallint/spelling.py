@@ -28,8 +28,17 @@ def nearest(word: str, choices: Iterable[str], *, likeness: float = 0.7) -> str 
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:
     """A question to use as help, or nothing when no choice is close."""
-    meant = nearest(word, choices) if isinstance(word, str) else None
+    if not isinstance(word, str):
+        return ""
+    known = list(choices)
+    # `length` for `len`, or `holm` for `Holm-Bonferroni`.
+    stems = (c for c in sorted(known) if min(len(c), len(word)) > 2 and _shares_stem(fold(c), fold(word)))
+    meant = nearest(word, known) or next(stems, None)
     return f"did you mean '{meant}'?" if meant is not None else ""
+
+
+def _shares_stem(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
 
 
 def listing(words: Iterable[str], conjunction: str = "and", *, most: int = 8) -> str:

@@ -69,7 +69,8 @@ def _parse(argv: Sequence[str]) -> Namespace:
     parser = build_parser()
     arguments, rest = parser.parse_known_args(argv)
     options_end = rest.index("--") if "--" in rest else len(rest)
-    unknown = [word for word in rest[:options_end] if word.startswith("-") and word != "-"]
+    # The hook cannot put `--` before a staged file whose name starts with a dash.
+    unknown = [word for word in rest[:options_end] if word[:1] == "-" != word and not os.path.lexists(word)]
     if unknown or (rest and not hasattr(arguments, "paths")):
         advice = f"see `evallint {arguments.command} --help`"
         raise EvallintError(f"unknown argument: {(unknown or rest)[0]}", help=advice)

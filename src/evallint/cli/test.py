@@ -28,8 +28,7 @@ def main(arguments: Namespace) -> int:
     for gap, ids in gaps.items():
         if ids:
             say(f"{gap}: {listing(ids, most=len(ids))}")
-    say(
-        f"{counted(len(outcomes) - len(failed), 'example')} passed and {len(failed):,} failed, in {counted(len(rules), 'rule')}"
-    )
+    passed = counted(len(outcomes) - len(failed), "example")
+    say(f"{passed} passed and {len(failed):,} failed, in {counted(len(rules), 'rule')}")
     # With no example at all, nothing was tested.
     return int(bool(failed) or not outcomes)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 
 from evallint.comparability.card import ALIGNMENT_FIELDS, Card, Incidental, Unrecorded
-from evallint.comparability.difference import Remark, remarks, unwrapped
+from evallint.comparability.difference import Remark, in_words, remarks, unwrapped
 from evallint.comparability.meaning import Lexicon
 from evallint.language.values import show
 
@@ -21,8 +21,8 @@ class FieldAlignment(NamedTuple):
     a: Any
     b: Any
     reason: str
-    topics: tuple[str, ...] = ()
-    """The card fields, or entries of them, that differ or are unknown."""
+    remarks: tuple[Remark, ...] = ()
+    """What the reason is made of."""
 
 
 class Alignment(NamedTuple):
@@ -92,10 +92,7 @@ def _judge(found: list[Remark], a: Any, b: Any, *, may_vary: bool) -> FieldAlign
     else:
         said = f"both state {show(a)}" if a == b else f"{show(a)} and {show(b)} mean the same"
         return FieldAlignment("aligned", a, b, said)
-    reason = "; ".join(cause.text for cause in causes[:4]) + (
-        f"; and {len(causes) - 4} more" * (len(causes) > 4)
-    )
-    return FieldAlignment(status, a, b, reason, tuple(cause.topic for cause in causes))
+    return FieldAlignment(status, a, b, in_words(causes), tuple(causes))
 
 
 def _row(card: Card, parts: tuple[str, ...]) -> Any:

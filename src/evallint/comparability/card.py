@@ -63,6 +63,10 @@ class Card(NamedTuple):
     locate: Callable[[str], Location] | None = None
     """Where a card field is stated; for the empty name, where the card is."""
 
+    @property
+    def task(self) -> str:
+        return self.subject.partition("/")[0]
+
 
 def alignment_field(name: str) -> str | None:
     """The one of the nine that a user's word means: its own name, or that of a card field in its row."""

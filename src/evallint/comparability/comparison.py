@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from evallint.comparability.alignment import Alignment, FieldAlignment, Verdict, align
 from evallint.comparability.card import ALIGNMENT_FIELDS, DECIDING_FIELDS, Card, Score
+from evallint.comparability.difference import Remark, in_words
 from evallint.comparability.meaning import Lexicon
 
 MOST_FOR_ALL_PAIRS = 50
@@ -63,7 +64,11 @@ class Pair(NamedTuple):
 
     @property
     def reason(self) -> str:
-        return "; ".join(self.fields[field].reason for field in self.causes)
+        return in_words(self.remarks)
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return [remark for field in self.causes for remark in self.fields[field].remarks]
 
     @property
     def difference(self) -> Score | None:
@@ -130,7 +135,7 @@ def by_cause(pairs: list[Pair]) -> list[list[Pair]]:
     """Pairs of the same two operands with the same verdict for the same cause, the worst first."""
     alike: dict[object, list[Pair]] = {}
     for pair in pairs:
-        topics = tuple(topic for field in pair.causes for topic in pair.fields[field].topics)
+        topics = tuple(remark.topic for remark in pair.remarks)
         alike.setdefault((pair.first.operand, pair.second.operand, pair.verdict, topics), []).append(pair)
     order = list(WORDS)
     return sorted(
@@ -142,27 +147,30 @@ def _by_subject(
     ours: list[Entrant], theirs: list[Entrant], *, are_chosen: bool
 ) -> list[tuple[Entrant, Entrant]]:
     """Two tasks with different names meet if each was asked for: by name, or as a task file of its own."""
-    matched = _matching(ours, theirs, whole=True)
-    is_one_task_each = all(
-        len({e.card.subject.partition("/")[0] for e in side}) == 1 for side in (ours, theirs)
-    )
+    matched = _matching(ours, theirs, slice(None))
+    # A filter is named only where a task has several, so a run with one meets each of the other's.
+    met = {entrant.name for meeting in matched for entrant in meeting}
+    mine, yours = ([entrant for entrant in side if entrant.name not in met] for side in (ours, theirs))
+    matched += [(a, b) for a, b in _matching(mine, yours, slice(2)) if len(_steps(a)) != len(_steps(b))]
+    is_one_task_each = all(len({entrant.card.task for entrant in side}) == 1 for side in (ours, theirs))
     if (
         matched
         or not is_one_task_each
         or not (are_chosen or all(e.card.score is None for e in ours + theirs))
     ):
         return matched
-    return _matching(ours, theirs, whole=False) or list(product(ours, theirs[:1]))
+    return _matching(ours, theirs, slice(1, None)) or list(product(ours, theirs[:1]))
 
 
-def _matching(ours: list[Entrant], theirs: list[Entrant], *, whole: bool) -> list[tuple[Entrant, Entrant]]:
-    def key(entrant: Entrant) -> str:
-        return entrant.card.subject if whole else entrant.card.subject.partition("/")[2]
-
-    counterparts: dict[str, list[Entrant]] = {}
+def _matching(ours: list[Entrant], theirs: list[Entrant], part: slice) -> list[tuple[Entrant, Entrant]]:
+    counterparts: dict[tuple[str, ...], list[Entrant]] = {}
     for entrant in theirs:
-        counterparts.setdefault(key(entrant), []).append(entrant)
-    return [(entrant, other) for entrant in ours for other in counterparts.get(key(entrant), ())]
+        counterparts.setdefault(_steps(entrant)[part], []).append(entrant)
+    return [(entrant, other) for entrant in ours for other in counterparts.get(_steps(entrant)[part], ())]
+
+
+def _steps(entrant: Entrant) -> tuple[str, ...]:
+    return tuple(entrant.card.subject.split("/"))
 
 
 def _groups(entrants: list[Entrant], varies: Collection[str], lexicon: Lexicon) -> list[list[Entrant]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from evallint.comparability.card import Incidental, Unrecorded, Verbatim
@@ -13,6 +13,7 @@ from evallint.spelling import listing
 
 _SHORT_TEXT = 60
 _CONTEXT = 20
+_MOST_TOLD = 12
 
 
 class Remark(NamedTuple):
@@ -20,12 +21,27 @@ class Remark(NamedTuple):
     topic: str
     """The field or entry concerned, by which many pairs' remarks are summarised."""
     text: str
+    shared_gap: str | None = None
+    """When neither card states it, why not."""
+
+
+def in_words(found: Iterable[Remark]) -> str:
+    """What neither card states for one reason is said once."""
+    texts: list[str] = []
+    gaps: dict[str, list[str]] = {}
+    for remark in found:
+        if remark.shared_gap is None:
+            texts.append(remark.text)
+        else:
+            gaps.setdefault(remark.shared_gap, []).append(remark.topic)
+    texts += [f"neither states {listing(topics, 'or')}{why}" for why, topics in gaps.items()]
+    return "; ".join(texts[:_MOST_TOLD]) + f"; and {len(texts) - _MOST_TOLD} more" * (len(texts) > _MOST_TOLD)
 
 
 def remarks(topic: str, a: Any, b: Any, lexicon: Lexicon) -> Iterator[Remark]:
     """None is a value that one side's mapping does not have."""
     if isinstance(a, Unrecorded) or isinstance(b, Unrecorded):
-        yield Remark("unknown", topic, _not_recorded(topic, a, b))
+        yield _not_recorded(topic, a, b)
     elif isinstance(a, Incidental) or isinstance(b, Incidental):
         a, b = (side.value if isinstance(side, Incidental) else side for side in (a, b))
         if lexicon.meaning(a) != lexicon.meaning(b):
@@ -56,14 +72,17 @@ def unwrapped(value: Any) -> Any:
     return None if isinstance(value, Unrecorded) else str(value) if is_not_json else value
 
 
-def _not_recorded(topic: str, a: Any, b: Any) -> str:
+def _not_recorded(topic: str, a: Any, b: Any) -> Remark:
     silent = [side for side in (a, b) if isinstance(side, Unrecorded)]
     why = "".join(f" ({reason})" for reason in dict.fromkeys(side.reason for side in silent) if reason)
     if len(silent) == 2:
-        return f"neither states {topic}{why}"
-    if isinstance(a, Unrecorded):
-        return f"the first does not state {topic}{why}; the second has {_shown(b)}"
-    return f"the second does not state {topic}{why}; the first has {_shown(a)}"
+        return Remark("unknown", topic, "", why)
+    lacking, having, value = ("first", "second", b) if isinstance(a, Unrecorded) else ("second", "first", a)
+    return Remark(
+        "unknown",
+        topic,
+        f"the {lacking} does not state {topic}{why}, which the {having} gives as {_shown(value)}",
+    )
 
 
 def _set_difference(topic: str, a: Any, b: Any, lexicon: Lexicon) -> str:

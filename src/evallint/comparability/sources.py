@@ -34,7 +34,7 @@ def cards_named(cards: list[Card], name: str, file: str) -> list[Card]:
 
 
 def _bare_name(card: Card) -> str:
-    return card.subject.partition("/")[0] or card.name.rpartition("@")[0]
+    return card.task or card.name.rpartition("@")[0]
 
 
 def _read(path: str, workspace: Workspace) -> list[Card]:

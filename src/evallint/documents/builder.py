@@ -183,6 +183,8 @@ class Builder:
         own: dict[str, tuple[Any, Any]] = {}
         merged: dict[str, tuple[Any, Any]] = {}
         first_seen: dict[tuple[bool, str], Any] = {}
+        if marks is not None:  # A value that is overwritten still stands in the text.
+            self.marks[id(items)] = (items, marks)
         for index in range(0, len(items), 2):
             key, value = items[index : index + 2]
             place = marks[index * 2 : index * 2 + 4] if marks is not None else (0, 0, 0, 0)

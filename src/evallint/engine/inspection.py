@@ -35,7 +35,7 @@ class Inspection:
         self._fingerprints = Fingerprints()
 
     def run(self, plan: Plan, root: Node, misspelt: Step | None) -> None:
-        if misspelt is not None and plan.steps:
+        if misspelt is not None:
             self._report_misspellings(misspelt, plan, root)
         matches = plan.selectors.matches(root)
         for index in plan.required:

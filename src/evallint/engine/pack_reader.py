@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 def read_pack(path: str, raw: bytes | OSError, digest: str, *, is_builtin: bool) -> Pack:
-    _register_functions()
+    register_functions()
     root = only_document(path, raw)
     if not is_builtin:  # The tests validate the built-in packs, so that a first run need not.
         require_valid(bundled_schema("rules"), root)
@@ -48,7 +48,7 @@ def read_pack(path: str, raw: bytes | OSError, digest: str, *, is_builtin: bool)
 
 
 @cache
-def _register_functions() -> None:
+def register_functions() -> None:
     """A domain adds functions by holding a module whose name ends in `_rules`."""
     for name in ("functions", "facts", "schema_errors"):
         import_module(f"evallint.language.{name}")

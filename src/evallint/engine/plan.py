@@ -14,7 +14,7 @@ from evallint.language.compiler import Term
 from evallint.language.context import Context
 from evallint.language.messages import Message
 from evallint.language.registry import find_function
-from evallint.language.selectors import SelectorTree, read_selector, select
+from evallint.language.selectors import SelectorTree, read_selector
 from evallint.language.syntax import subtrees
 from evallint.language.values import EvaluationError
 from evallint.language.vocabulary import Vocabulary
@@ -105,10 +105,6 @@ class Gate:
         except EvaluationError:
             return False
 
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        return _vocabulary_of([self.pack])
-
 
 class Planner:
     """The plans for the files that share a profile."""
@@ -120,10 +116,12 @@ class Planner:
         self._conditional = [(i, gate) for i, gate in enumerate(self._gates) if gate.pack.applies]
         self._markers: SelectorTree[int] = SelectorTree()
         self._outline = Vocabulary()
+        self._marked_by: dict[tuple[str | None, ...], list[int]] = {}
         for index, gate in enumerate(self._gates):
             for marker in gate.markers:
                 self._markers.add(marker, index)
                 self._outline.at(*marker.steps)
+                self._marked_by.setdefault(marker.steps, []).append(index)
         self._plans: dict[frozenset[int], Plan] = {}
 
     def plan_for(self, root: Node, context: Context) -> Plan:
@@ -139,20 +137,16 @@ class Planner:
         admitted.update(
             i for i, gate in self._conditional if i not in admitted and gate.admits(root, context)
         )
-        if self._outline.has_lookalike(root.value):
-            admitted.update(
-                i for i, gate in enumerate(self._gates) if i not in admitted and _nearly_marked(gate, root)
-            )
+        for steps, mapping in self._outline.lookalikes(root.value):
+            marked = self._marked_by.get(steps)
+            if marked and self._wanted.at(*steps[:-1]).stands_for(mapping, str(steps[-1])):
+                admitted.update(marked)
         return admitted
 
-
-def _nearly_marked(gate: Gate, root: Node) -> bool:
-    for marker in gate.markers:
-        *above, name = marker.steps
-        owners = select(marker._replace(steps=tuple(above)), root)
-        if any(gate.vocabulary.at(*above).stands_for(owner.mapping, str(name)) for owner in owners):
-            return True
-    return False
+    @cached_property
+    def _wanted(self) -> Vocabulary:
+        """What the markers' blocks hold, by which a near miss is told from another word."""
+        return _vocabulary_of([gate.pack for gate in self._gates if gate.markers])
 
 
 def _compiled(bound: Bound | None) -> Term | None:

@@ -93,13 +93,15 @@ class Schema:
     def errors(self, node: Node, is_known: IsKnown) -> list[Any]:
         """jsonschema's errors. It is not even imported when every fault `is_known` already."""
         value = node.value
-        if not node.document.source.has_non_finite:
+        documents = (node.document, *node.document.origins.values())
+        # The screen takes NaN for null, or for a number.
+        if not any(document.source.has_non_finite for document in documents):
             try:
-                is_valid = self.screen.is_valid(value)
+                faults = [] if self.screen.is_valid(value) else list(self.screen.iter_errors(value))
             except ValueError:  # It takes no subclass of str, which a tagged scalar is.
                 value = json.loads(json.dumps(value))
-                is_valid = self.screen.is_valid(value)
-            if is_valid or all(_is_all_known(e, node, is_known) for e in self.screen.iter_errors(value)):
+                faults = list(self.screen.iter_errors(value))
+            if all(_is_all_known(fault, node, is_known) for fault in faults):
                 return []
         return list(self._explainer.iter_errors(value))
 

@@ -57,16 +57,19 @@ class Vocabulary:
         self._search(root.value, (), found)
         return [Misspelling(root.document.at(path), candidates) for path, candidates in found]
 
-    def has_lookalike(self, value: Any) -> bool:
-        """A quick test for any key that could be a misspelling, whatever its content."""
-        if type(value) is dict:
+    def lookalikes(self, value: Any, steps: tuple[Step, ...] = ()) -> Iterator[tuple[tuple[Step, ...], Any]]:
+        """The paths of this outline that a mapping may have misspelt, each with that mapping."""
+        if type(value) is dict and self.keys:
             for key, item in value.items():
                 inner = self.keys.get(key)
-                if inner.has_lookalike(item) if inner else self.keys and _close_keys(self, key):
-                    return True
-        if self.items is None or not isinstance(value, list | dict):
-            return False
-        return any(map(self.items.has_lookalike, value.values() if isinstance(value, dict) else value))
+                if inner is None:
+                    for known, _ in _close_keys(self, key):
+                        yield (*steps, known), value
+                elif inner._is_container():
+                    yield from inner.lookalikes(item, (*steps, key))
+        if self.items is not None and isinstance(value, list | dict):
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from self.items.lookalikes(item, (*steps, None))
 
     def stands_for(self, mapping: dict[str, Any], wanted: str) -> bool:
         """Whether some key of `mapping` is a misspelling of `wanted`."""

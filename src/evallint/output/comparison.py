@@ -9,7 +9,7 @@ from evallint.comparability.card import Score
 from evallint.comparability.comparison import WORDS, Comparison, Entrant, Pair, by_cause
 from evallint.language.values import plain
 from evallint.output.escaping import json_text
-from evallint.output.page import Block, Line, Verdict, draw
+from evallint.output.page import Block, Heading, Line, Verdict, draw
 from evallint.sheets import Cell, Table
 from evallint.spelling import counted, listing
 
@@ -41,11 +41,7 @@ def comparison_blocks(comparison: Comparison, title: str = "") -> Iterator[Block
     elif pairs:
         yield from _by_task(comparison, title)
     yield from _scores(pairs)
-    sides: dict[int, list[str]] = {}
-    for entrant in comparison.unmatched:
-        sides.setdefault(entrant.operand, []).append(entrant.card.name)
-    for operand, names in sides.items():
-        yield Line(f"only in {comparison.files[operand]}: {listing(names, most=30)}")
+    yield from _one_sided(comparison)
     noted = [pair for pair in pairs if pair.verdict == "comparable"] if len(comparison.groups) > 2 else pairs
     notes = list(dict.fromkeys(note for pair in noted for note in pair.alignment.notes))
     yield from (Line(f"note: {note}") for note in notes[:_MOST_NOTES])
@@ -103,7 +99,12 @@ def _groups(comparison: Comparison, title: str) -> Iterator[Block]:
     )
     leaders = {group[0]: number for number, group in enumerate(comparison.groups, 1)}
     rows = [
-        {"groups": f"{leaders[pair.a]} and {leaders[pair.b]}", **_cause(pair)}
+        {
+            "groups": f"{leaders[pair.a]} and {leaders[pair.b]}",
+            "verdict": WORDS[pair.verdict],
+            "fields": ", ".join(pair.causes),
+            "reason": pair.reason,
+        }
         for pair in comparison.pairs
         if pair.a in leaders and pair.b in leaders and pair.causes
     ]
@@ -113,23 +114,26 @@ def _groups(comparison: Comparison, title: str) -> Iterator[Block]:
 
 
 def _by_task(comparison: Comparison, title: str) -> Iterator[Block]:
-    tables: dict[tuple[int, int], list[dict[str, Cell]]] = {}
+    """Many subjects with one difference are one line."""
+    operands = None
     for same in by_cause(comparison.pairs):
+        first = same[0]
+        if operands != (operands := (first.first.operand, first.second.operand)):
+            yield Heading(title + " against ".join(comparison.files[operand] for operand in operands))
         names = listing((pair.first.card.name for pair in same), most=3)
-        row = {"count": len(same), "metrics": names, **_cause(same[0])}
-        reasons = {pair.reason for pair in same}
-        row["reason"] = f"in the first of them, {row['reason']}" if len(reasons) > 1 else row["reason"]
-        tables.setdefault((same[0].first.operand, same[0].second.operand), []).append(row)
-    columns = {
-        "verdict": "Verdict",
-        "count": "Count",
-        "metrics": "Metrics",
-        "fields": "Fields",
-        "reason": "Reason",
-    }
-    for (a, b), rows in tables.items():
-        shown = columns if any(row["reason"] for row in rows) else _without(columns, "fields", "reason")
-        yield Table("causes", f"{title}{comparison.files[a]} against {comparison.files[b]}", shown, rows)
+        example = "in the first, " * (len({pair.reason for pair in same}) > 1)
+        why = f", on {listing(first.causes, most=9)}: {example}{first.reason}" if first.causes else ""
+        yield Verdict(WORDS[first.verdict], f"{counted(len(same), 'metric')} ({names}){why}")
+
+
+def _one_sided(comparison: Comparison) -> Iterator[Block]:
+    """A task is named once if none of its metrics found a partner."""
+    met = {(side.operand, side.card.task) for pair in comparison.pairs for side in (pair.first, pair.second)}
+    sides: dict[int, dict[str, None]] = {}
+    for operand, _, card in comparison.unmatched:
+        sides.setdefault(operand, {})[card.name if (operand, card.task) in met else card.task] = None
+    for operand, names in sides.items():
+        yield Line(f"only in {comparison.files[operand]}: {listing(names, most=100)}")
 
 
 def _scores(pairs: list[Pair]) -> Iterator[Block]:
@@ -150,10 +154,6 @@ def _scores(pairs: list[Pair]) -> Iterator[Block]:
         yield Table(
             "scores", "Scores of the comparable pairs", columns | {"error": "SE (unpaired)"}, rows, (note,)
         )
-
-
-def _cause(pair: Pair) -> dict[str, Cell]:
-    return {"verdict": WORDS[pair.verdict], "fields": ", ".join(pair.causes), "reason": pair.reason}
 
 
 def _grounds(comparison: Comparison) -> str:

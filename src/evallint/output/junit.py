@@ -25,7 +25,8 @@ def render(report: Report, *, colour: bool = False) -> str:
     suites = Element("testsuites", counts, name="evallint")
     suites.append(suite)
     indent(suites)
-    return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(suites, encoding="us-ascii").decode() + "\n"
+    body = tostring(suites, encoding="us-ascii").decode()
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
 def _add_finding(suite: Element, finding: Finding, *, fails: bool) -> None:

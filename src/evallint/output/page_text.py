@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from itertools import islice
+from textwrap import wrap
 
 from rich import box
 from rich.console import Console
@@ -32,22 +33,43 @@ def _block(block: Block, colour: bool) -> str:
     if isinstance(block, Heading):
         return painted([("\n", ""), (line_start(block.text), "bold"), ("\n", "")], colour=colour)
     if isinstance(block, Line):
-        return line_start(block.text) + "\n"
+        return _wrapped(block.text)
     if isinstance(block, Verdict):
         detail = f": {visible(block.detail)}" if block.detail else ""
         return painted(
             [("\n", ""), (block.word, _STYLES[TONES.get(block.word, "")]), (detail + "\n", "")], colour=colour
         )
     title = _block(Heading(block.title), colour) if block.title else ""
-    return title + _table(block, colour) + "".join(line_start(note) + "\n" for note in block.notes)
+    return title + _table(block, colour) + "".join(map(_wrapped, block.notes))
+
+
+def _width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _WIDTH_IN_A_PIPE
+
+
+def _wrapped(text: str) -> str:
+    lines = wrap(
+        visible(text),
+        max(_width(), 20),
+        subsequent_indent="  ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return _joined(lines)
+
+
+def _joined(lines: Iterable[str]) -> str:
+    """Wrapping can bring any part of a text to the start of a line."""
+    return "".join(
+        (line_start(line) if line.lstrip().startswith("::") else line.rstrip()) + "\n" for line in lines
+    )
 
 
 def _table(table: Table, colour: bool) -> str:
     is_terminal = sys.stdout.isatty()
-    width = shutil.get_terminal_size().columns if is_terminal else _WIDTH_IN_A_PIPE
     sink = io.StringIO()
     console = Console(
-        file=sink, width=width, force_terminal=colour, color_system="standard" if colour else None
+        file=sink, width=_width(), force_terminal=colour, color_system="standard" if colour else None
     )
     numeric, rows = numeric_columns(table), iter(table.rows)
     # rich holds a whole table's layout in memory, so a long one is drawn in parts.
@@ -65,6 +87,4 @@ def _table(table: Table, colour: bool) -> str:
                 *(Text(visible(cell_text(cell)), _STYLES[tone_of(key, cell)]) for key, cell in cells)
             )
         console.print(drawn)
-    lines = (line.rstrip() for line in sink.getvalue().splitlines())
-    # Wrapping can bring any part of a cell to the start of a line.
-    return "".join((line_start(line) if line.lstrip().startswith("::") else line) + "\n" for line in lines)
+    return _joined(sink.getvalue().splitlines())
