@@ -1,0 +1,65 @@
+"""Time every command on small inputs, with an empty cache folder and with a warm one.
+
+Usage: python benchmarks/commands.py
+"""
+
+import random
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from generate import plan, write_workload
+from measure import EVALLINT, HERE, Command, medians, print_header, print_row, use_cache
+
+from evallint.output.formats import FORMATS
+
+ROUNDS = 5
+COMMANDS = [
+    "--help",
+    *(f"check commit --format {name}" for name in FORMATS),
+    "check commit --diff",
+    "check --changed README.md",
+    "check examples/study",
+    "compare examples/cards/comparable.yaml",
+    "compare examples/lm-eval/results/base.json examples/lm-eval/results/tuned.json",
+    "audit examples/clean.yaml",
+    "audit examples/study --format html",
+    "rules",
+    "explain SIG.METHOD_ALLOWED",
+    "test examples/rules",
+    "init card --output new.txt",
+]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        work, rng = Path(scratch, "project"), random.Random(2027)
+        cache = Path(scratch, "cache")
+        use_cache(cache)
+        shutil.copytree(HERE.parent / "examples", work / "examples")
+        write_workload(work, "commit", rng, list(plan(rng, 20)))
+        commands = {f"`evallint {line}`": [EVALLINT, *line.split()] for line in COMMANDS}
+        commands["`evallint.check('commit')`, in a new Python"] = [
+            sys.executable,
+            "-c",
+            "import evallint; evallint.check('commit')",
+        ]
+
+        def tidy() -> None:
+            (work / "new.txt").unlink(missing_ok=True)
+
+        def forget() -> None:
+            tidy()
+            shutil.rmtree(cache, ignore_errors=True)
+
+        print_header("Command", "Empty cache, s", "Warm, s")
+        for name, words in commands.items():
+            cold, warm = Command(words, work, forget), Command(words, work, tidy)
+            if (output := warm.output()).startswith("error:"):
+                sys.exit(output)
+            print_row(name, *(f"{seconds:.2f}" for seconds in medians([cold, warm], ROUNDS)))
+
+
+if __name__ == "__main__":
+    main()

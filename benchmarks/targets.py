@@ -1,0 +1,175 @@
+"""Time evallint beside its peers, after confirming that each finds exactly the planted faults.
+
+Usage: python benchmarks/targets.py PEERS [--seed N] [--rounds N] [--only WORD]
+PEERS is the folder that install-peers filled. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from measure import EVALLINT, HERE, Command, medians, print_header, print_row, use_cache
+
+SEVEN = ["--no-builtin", "--rules", HERE / "seven.yaml"]
+FILE_OR_RULE = re.compile(r"(\w+_\d{4}\.yaml)|\b((?:SIG|UNC|METROLOGY)\.[A-Z_]+)")
+
+
+class Row(NamedTuple):
+    name: str
+    peer_name: str
+    ours: Command
+    peer: Command
+    target: float
+    confirm: Callable[["Row"], None]
+    megabytes: int | None = None
+
+
+def planted(folder: Path) -> set[tuple[str, str]]:
+    lines = folder.with_suffix(".expected.tsv").read_text().splitlines()
+    return {tuple(line.split("\t")) for line in lines}
+
+
+def our_errors(command: Command) -> set[tuple[str, str]]:
+    report = json.loads(command._replace(words=[*command.words, "--format", "json"]).output())
+    return {
+        (finding["file"], finding["rule"]) for finding in report["findings"] if finding["level"] == "error"
+    }
+
+
+def peer_errors(output: str) -> set[tuple[str, str]]:
+    """Each of the rule engines names a file and then the rules that it breaks."""
+    found, file = set(), ""
+    for name, rule in FILE_OR_RULE.findall(output):
+        file = name or file
+        found |= {(file, rule)} if rule else set()
+    return found
+
+
+def require(holds: bool, row: Row, who: str) -> None:
+    if not holds:
+        sys.exit(f"{row.name}: {who} did not give the expected result, so it is not timed")
+
+
+def finds_planted(row: Row) -> None:
+    expected, output = planted(row.ours.folder), row.peer.output()
+    require(our_errors(row.ours) == expected, row, "evallint")
+    if row.peer_name == "Sourcemeta":  # It knows schemas, not rules.
+        failed = set(re.findall(r"fail: .*?(\w+_\d{4}\.yaml)", output))
+        require(failed == {file for file, _ in expected}, row, row.peer_name)
+    else:
+        require(peer_errors(output) == expected, row, row.peer_name)
+
+
+def reads_the_harness(row: Row) -> None:
+    report = json.loads(row.ours._replace(words=[*row.ours.words, "--format", "json"]).output())
+    require(report["summary"]["configs"] > 0, row, "evallint")
+    require(row.peer.output() == "", row, row.peer_name)
+
+
+def agrees_on_the_panel(row: Row) -> None:
+    estimate = re.search(r"estimate (\S+),", row.peer.output())
+    require(
+        bool(estimate) and estimate[1] in (row.ours.folder / "study.yaml").read_text(), row, row.peer_name
+    )
+    require(row.ours.output().startswith("no findings"), row, "evallint")
+
+
+def generated_rows(work: Path, peers: Path, seed: int) -> Iterator[Row]:
+    subprocess.run([sys.executable, HERE / "generate.py", work, "--seed", str(seed)], check=True)
+    rules = HERE / "peers"
+    # The package's own launcher is a Python script, and the peer should not pay for that.
+    binary = max(
+        (peers / "sourcemeta").glob("lib/*/site-packages/sourcemeta_jsonschema/*"),
+        key=lambda p: p.stat().st_size,
+    )
+    commands = {
+        "OPA": [peers / "rego/bin/opa", "exec", "--decision", "main/deny", "-b", rules / "rego"],
+        "conftest": [peers / "rego/bin/conftest", "test", "--no-color", "-p", rules / "rego"],
+        "Spectral": [peers / "spectral/node_modules/.bin/spectral", "lint", "-r", rules / "spectral.yaml"],
+        "Sourcemeta": [binary, "validate", "--continue", rules / "schema.json"],
+    }
+
+    def row(name, workload, options, peer, target, megabytes=None, before=lambda: None):
+        folder = work / workload
+        files = sorted(path.name for path in folder.iterdir())
+        ours = Command([EVALLINT, "check", *options, *files], folder, before)
+        return Row(
+            name, peer, ours, Command([*commands[peer], *files], folder), target, finds_planted, megabytes
+        )
+
+    yield row("5,000 files, seven rules", "repo", [*SEVEN, "--no-cache"], "OPA", 0.5)
+    yield row("one 5 MB file, seven rules", "big", [*SEVEN, "--no-cache"], "OPA", 1.0, 200)
+    yield row("20 files, all rules", "commit", ["--no-cache"], "Spectral", 0.125)
+    yield row("5,000 files, all rules", "repo", ["--no-cache"], "conftest", 0.75)
+    yield row("5,000 files, all rules, warm", "repo", [], "Sourcemeta", 0.5)
+    forget = lambda: shutil.rmtree(work / "cache", ignore_errors=True)  # noqa: E731
+    yield row("one file, all rules, empty cache", "one", ["--no-cache"], "Spectral", 1.0, before=forget)
+
+
+def harness_rows(work: Path, peers: Path) -> Iterator[Row]:
+    tasks = Path(shutil.copytree(peers / "harness/lm_eval/tasks", work / "tasks"))
+    files = sorted(str(path.relative_to(tasks)) for path in tasks.rglob("*.yaml"))
+    listing = work / "files.txt"
+    listing.write_text("\n".join(files))
+    # As pre-commit runs it: the files shared between two processes.
+    halves = ["xargs", "-a", listing, "-d", "\n", "-s", "1500000", "-P", "2", "-n", str(len(files) // 2 + 1)]
+    peer = Command([*halves, peers / "python/bin/check-yaml", "--unsafe"], tasks)
+    whole = Command([EVALLINT, "check", "--no-cache", "."], tasks)
+    yield Row("lm-eval's task files", "check-yaml", whole, peer, 2.0, reads_the_harness, 500)
+    edited = tasks / files[len(files) // 2]
+    Command([EVALLINT, "check", "."], tasks).output()
+    for name, options in (("named", []), ("named by the hook", ["--changed"])):
+        edit = lambda: edited.write_bytes(edited.read_bytes() + b"\n# edited")  # noqa: E731
+        one = Command([EVALLINT, "check", *options, edited], tasks, edit)
+        yield Row(
+            f"the same, warm, one file edited and {name}", "check-yaml", one, peer, 0.4, reads_the_harness
+        )
+
+
+def panel_rows(work: Path, peers: Path, seed: int) -> Iterator[Row]:
+    from panel import write_workload
+
+    write_workload(work / "panel", seed)
+    ours = Command([EVALLINT, "check", "--no-cache", "study.yaml"], work / "panel")
+    peer = Command([peers / "python/bin/python", HERE / "peers/panel_script.py"], work / "panel")
+    yield Row("1,000,000-row panel", "pandas and scipy", ours, peer, 0.5, agrees_on_the_panel, 500)
+
+
+def report(row: Row, rounds: int) -> bool:
+    row.confirm(row)
+    ours, peer = medians([row.ours, row.peer], rounds)
+    memory = row.ours.megabytes()
+    is_met = ours / peer <= row.target and memory <= (row.megabytes or memory)
+    target = f"{row.target}" + (f", in {row.megabytes} MB" if row.megabytes else "")
+    figures = (f"{ours:.3f}", f"{peer:.3f}", f"{ours / peer:.3f}", f"{memory:.0f}")
+    print_row(row.name, row.peer_name, *figures, target, "met" if is_met else "missed")
+    return is_met
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", type=Path)
+    parser.add_argument("--seed", type=int, default=1701)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", default="", help="only the rows whose name or peer has this word")
+    arguments = parser.parse_args()
+    peers, seed = arguments.peers.resolve(), arguments.seed
+    print_header("Workload", "Peer", "Ours, s", "Peer, s", "Ratio", "Ours, MB", "Target", "")
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        use_cache(work / "cache")
+        groups = (generated_rows(work, peers, seed), harness_rows(work, peers), panel_rows(work, peers, seed))
+        rows = (row for group in groups for row in group if arguments.only in f"{row.name} {row.peer_name}")
+        verdicts = [report(row, arguments.rounds) for row in rows]
+    return int(not all(verdicts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
