@@ -144,6 +144,15 @@ def test_equal_hashes_settle_the_prompt_unless_nothing_was_hashed(compare):
     assert differing(compare(*sides(nothing))) == ["query_frame"]
 
 
+def test_equal_hashes_stand_in_for_a_version_but_hide_no_other_field(compare):
+    first = results(task_hashes={"quiz": "f00d"}, versions={"quiz": "Yaml"})
+    assert compare(first, first).verdict == "comparable"
+    assert compare(first, first | {"task_hashes": {}}).verdict == "undetermined"
+    assert differing(compare(first, first | {"configs": {"quiz": CONFIG | {"test_split": "dev"}}})) == [
+        "eligibility"
+    ]
+
+
 def test_recorded_code_counts_but_its_comments_and_addresses_do_not(compare):
     def run(code, address):
         return results({"process_docs": code, "doc_to_text": f"functools.partial(<function f at {address}>)"})

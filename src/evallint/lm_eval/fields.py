@@ -120,19 +120,19 @@ def _items(task: dict[str, Any], run: Run) -> dict[str, Any]:
 def _prompt(task: dict[str, Any], run: Run) -> dict[str, Any]:
     count = task.get("num_fewshot", 0) if run.shots is None else run.shots
     frame = _pick(task, *_PROMPT_KEYS) | {"system_instruction": run.system_instruction or None}
-    if count or task["output_type"] == "multiple_choice":
+    if task["output_type"] == "multiple_choice":
         frame |= _pick(task, "target_delimiter")
-    if not count:
-        return {"num_fewshot": count} | _exact(frame)
+    return {"num_fewshot": count, "shots": _shots(task, run) if count else None} | _exact(frame)
+
+
+def _shots(task: dict[str, Any], run: Run) -> dict[str, Any]:
+    """What matters only when there are shots."""
     settings, key = task["fewshot_config"], pool_key(task)
     pool = None if key is None else settings[key[1]] if len(key) == 2 else task[key[0]]
-    frame |= _pick(task, "fewshot_delimiter") | {
-        "shot_pool": pool,
-        "shots_as_turns": run.is_multiturn and run.is_chat,
-    }
-    frame |= {f"shot_{name}": value for name, value in settings.items() if name not in ("split", "samples")}
-    seed = {} if settings.get("sampler") == "first_n" else {"shot_seed": run.shot_seed}
-    return {"num_fewshot": count} | _exact(frame) | seed
+    stated = {"pool": pool, "as_turns": run.is_multiturn and run.is_chat}
+    stated |= _pick(task, "fewshot_delimiter", "target_delimiter")
+    stated |= {name: value for name, value in settings.items() if name not in ("split", "samples")}
+    return _exact(stated) | ({} if settings.get("sampler") == "first_n" else {"seed": run.shot_seed})
 
 
 def _fallbacks(task: dict[str, Any], steps: list[dict[str, Any]]) -> dict[str, Any]:

@@ -169,20 +169,18 @@ class Results:
         return None if fingerprint == _HASH_OF_NOTHING else fingerprint
 
     def _proofs(self, tasks: list[str]) -> dict[str, str]:
-        """A task's hash covers each item, its prompt and its target; not the text before a choice."""
+        """A task's hash covers each item, its prompt and its target. What it leaves out is added."""
         hashes = {task: self._hash(task) for task in tasks}
         if not all(hashes.values()):
             return {}
-        configs = [self._root["configs"][task].mapping for task in sorted(tasks)]
-        before_choice = [
-            c.get("target_delimiter", " ") for c in configs if c.get("output_type") == "multiple_choice"
-        ]
-        versions = [str(self._run(task).version) for task in sorted(tasks)]
-        return {
-            "denominator": digest_of(hashes),
-            "query_frame": digest_of(hashes, before_choice),
-            "blocks": digest_of(hashes, versions),
-        }
+        prompts, times = {}, {}
+        for task in tasks:
+            config, run = self._root["configs"][task], self._run(task)
+            is_choice = config["output_type"].value == "multiple_choice"
+            prompts[task] = run.shots, is_choice and config["target_delimiter"].text
+            times[task] = str(run.version), config["dataset_kwargs"]["revision"].text
+        # The second lets a task with no version be compared.
+        return {"query_frame": digest_of(hashes, prompts), "blocks": digest_of(hashes, times)}
 
     def _notes(self, tasks: list[str]) -> tuple[str, ...]:
         sizes = [self._root["n-samples"][task] for task in tasks]
