@@ -226,6 +226,35 @@ def test_a_task_file_against_its_results(project):
     assert evallint.compare("quiz.yaml", "run.json").verdict == "comparable"
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "old.json",
+            '{"results": {"quiz": {"exact_match": 0.4}}, "versions": {"quiz": 1}, "config": {"num_fewshot": SHOTS, "limit": null}}',
+        ),
+        (
+            "README.md",
+            MODEL_CARD.replace("openai/gsm8k, config: main", "quiz")
+            .replace("accuracy, value: 61.2", "em, value: 0.4")
+            .replace("shot: 5", "shot: SHOTS"),
+        ),
+        (
+            "group.yaml",
+            "group: quiz\ntask: [a]\nnum_fewshot: SHOTS\naggregate_metric_list: [{metric: exact_match}]\n",
+        ),
+    ],
+)
+def test_what_a_source_does_not_record_is_unknown_and_not_different(project, name, text):
+    run = results({"process_docs": "def f(d): return d", "description": "Be brief."})
+    if name == "group.yaml":
+        run = json.loads(json.dumps(suite(0.5)).replace("suite", "quiz"))
+    project({"run.json": json.dumps(run), name: text.replace("SHOTS", "5")})
+    assert evallint.compare("run.json", name).verdict == "undetermined"
+    project({name: text.replace("SHOTS", "0")})
+    assert differing(evallint.compare("run.json", name)) == ["query_frame"]
+
+
 def test_a_task_with_a_broken_include_is_not_compared(compare):
     with pytest.raises(EvallintError, match="'_gone' names no file"):
         compare("include: _gone\ntask: a\n", "include: _gone\ntask: a\n", ".yaml")

@@ -20,13 +20,13 @@ def findings():
 def test_the_release(findings, request):
     """One test, so that the tree is checked once however the tests are spread over processes."""
     assert Counter((f.rule, f.level) for f in findings) == {
-        ("LMEVAL.FEWSHOT_LEAK", "info"): 167,
+        ("LMEVAL.FEWSHOT_LEAK", "info"): 172,
         ("LMEVAL.FUNCTION", "error"): 1,
         ("LMEVAL.GROUP_MEMBER", "error"): 61,
         ("LMEVAL.GROUP_METRIC", "error"): 26,
         ("LMEVAL.LITERAL_ESCAPE", "warning"): 54,
         ("LMEVAL.METRIC", "warning"): 49,
-        ("LMEVAL.SCHEMA", "error"): 13,
+        ("LMEVAL.SCHEMA", "error"): 18,
         ("LMEVAL.UNUSED_SETTING", "info"): 8,
         ("YAML.DUPLICATE_KEY", "error"): 16,
     }

@@ -8,7 +8,9 @@ from evallint.comparability.card import Incidental, Unrecorded, Verbatim
 from evallint.lm_eval.metrics import GENERATES, METRICS, NO_FILTER
 from evallint.lm_eval.shots import evaluated_split, pool_key
 
-Fields = dict[str, dict[str, Any]]
+Fields = dict[str, Any]
+"""By card field, a mapping of entries, or Unrecorded."""
+
 SETTINGS_OF = {
     "event": ("metric_list", "output_type", "doc_to_target"),
     "unit": ("metric_list",),
@@ -26,6 +28,22 @@ _RATES = frozenset(("acc", "acc_bytes", "acc_mutual_info", "acc_norm", "exact_ma
 _MATCHING_FILTERS = ("regex", "multi_choice_regex", "regex_pos")
 _BOOTSTRAPPED = ("bleu", "chrf", "chrf++", "f1", "matthews_corrcoef", "median", "perplexity", "ter")
 _PROMPT_KEYS = ("doc_to_text", "doc_to_image", "doc_to_audio", "use_prompt", "description", "gen_prefix")
+_ENTRIES = {
+    "denominator": (
+        "dataset",
+        "dataset_owner",
+        "dataset_name",
+        "split",
+        "items",
+        "dataset_kwargs",
+        "custom_dataset",
+        "process_docs",
+        "split_size",
+    ),
+    "query_frame": ("num_fewshot", *_PROMPT_KEYS, "shots", "system_instruction", "target_delimiter"),
+    "blocks": ("task_version", "revision"),
+    "aggregation": ("over_items", "members", "weights"),
+}
 
 
 class Run(NamedTuple):
@@ -71,8 +89,11 @@ def task_fields(task: dict[str, Any], metric: str, filter_name: str, run: Run) -
     }
 
 
-def unrecorded_fields(reason: str) -> Fields:
-    return {field: {"definition": Unrecorded(reason)} for field in SETTINGS_OF}
+def partial_fields(reason: str, **known: dict[str, Any]) -> Fields:
+    """For a source that records little. An entry left out would say that the task does without it."""
+    unknown = Unrecorded(reason)
+    fields: Fields = dict.fromkeys(SETTINGS_OF, unknown)
+    return fields | {name: dict.fromkeys(_ENTRIES.get(name, ()), unknown) | known[name] for name in known}
 
 
 def unit_of(metric: str) -> str:
@@ -89,7 +110,7 @@ def scale_of(metric: str, value: float | None) -> Any:
 def stated_version(version: Any) -> Any:
     if version in (None, "N/A", "Yaml"):
         return Unrecorded("the task has no metadata.version")
-    return int(version) if type(version) is float and version.is_integer() else version
+    return str(version).removesuffix(".0")
 
 
 def dataset_entries(path: Any) -> dict[str, Any]:

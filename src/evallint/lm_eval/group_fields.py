@@ -21,9 +21,11 @@ def pooled_fields(members: dict[str, Fields]) -> Fields:
     """An entry that all members share stands once; any other is given by member."""
     pooled: Fields = {}
     for field in next(iter(members.values())):
-        keys = dict.fromkeys(key for fields in members.values() for key in fields[field])
-        pooled[field] = {
-            key: _pooled({name: fields[field].get(key) for name, fields in members.items()}) for key in keys
+        entries = {name: fields[field] for name, fields in members.items()}
+        unknown = next((each for each in entries.values() if isinstance(each, Unrecorded)), None)
+        pooled[field] = unknown or {
+            key: _pooled({name: each.get(key) for name, each in entries.items()})
+            for key in dict.fromkeys(key for each in entries.values() for key in each)
         }
     return pooled
 

@@ -12,7 +12,7 @@ from evallint.documents.source import Source
 from evallint.documents.workspace import Workspace
 from evallint.errors import EvallintError
 from evallint.findings import Location
-from evallint.lm_eval.fields import dataset_entries, scale_of, subject_of, unit_of, unrecorded_fields
+from evallint.lm_eval.fields import dataset_entries, partial_fields, scale_of, subject_of, unit_of
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n.*?\n(?=---[ \t]*(?:\r?\n|\Z))", re.DOTALL)
 _FIGURE = re.compile(r"\s*(-?\d{1,30}(?:\.\d+)?)\s*(%?)\s*(?:(?:±|\+/-).*)?")
@@ -56,13 +56,14 @@ def _card(subject: str, result: Node, metric: Node, is_percent: bool) -> Card:
     elif isinstance(scale, Incidental) and name in ("f1", "precision", "recall") and value:
         scale = scale_of("acc", value)
     shots = _shots(result, metric)
-    fields = unrecorded_fields("a model card records no prompts or task settings")
-    fields["event"] |= {"metric": Verbatim(name)}
-    fields["unit"] = {"per": unit_of(name), "scale": scale}
-    fields["denominator"] |= dataset_entries(dataset["type"].text)
-    fields["denominator"] |= {"dataset_name": _stated(dataset["config"]), "split": _stated(dataset["split"])}
-    fields["query_frame"] |= {"num_fewshot": Unrecorded() if shots is None else shots}
-    fields["blocks"] |= {"revision": _stated(dataset["revision"])}
+    fields = partial_fields(
+        "a model card does not record it",
+        unit={"per": unit_of(name), "scale": scale},
+        denominator=dataset_entries(dataset["type"].text)
+        | {"dataset_name": _stated(dataset["config"]), "split": _stated(dataset["split"])},
+        query_frame={} if shots is None else {"num_fewshot": shots},
+        blocks={"revision": _stated(dataset["revision"])},
+    )
     places = {"denominator": dataset, "query_frame": dataset["args"], "unit": metric["value"]}
 
     def locate(field: str) -> Location:

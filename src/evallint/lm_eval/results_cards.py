@@ -64,7 +64,8 @@ class Results:
             "per": card_fields.unit_of(figure.metric),
             "scale": card_fields.scale_of(figure.metric, value),
         }
-        fields["surfaces"] |= self._incidentals
+        if type(fields["surfaces"]) is dict:
+            fields["surfaces"] |= self._incidentals
         direction = self._root["higher_is_better"][figure.task][figure.metric].value
         notes = self._notes(tasks) + (() if value is not None else ("a score is not a number",))
         return Card(
@@ -87,27 +88,37 @@ class Results:
                 fields["query_frame"]["task_hash"] = Incidental(fingerprint[:8])
             return fields
         is_old = not self._root["configs"].exists
-        fields = card_fields.unrecorded_fields(
-            "the old format does not record it" if is_old else "the file has no config for it"
+        return card_fields.partial_fields(
+            "the old format does not record it" if is_old else "the file has no config for it",
+            denominator={"items": run.items},
+            query_frame={"num_fewshot": Unrecorded() if run.shots is None else run.shots}
+            | (
+                {}
+                if (text := self._options["description_dict"][figure.task].text) is None
+                else {"description": Verbatim(text)}
+            ),
+            blocks={"task_version": card_fields.stated_version(run.version)}
+            | ({"revision": None} if is_old else {}),
+            aggregation={"members": None, "weights": None},
         )
-        fields["denominator"]["items"] = run.items
-        fields["query_frame"]["num_fewshot"] = Unrecorded() if run.shots is None else run.shots
-        if (description := self._options["description_dict"][figure.task].text) is not None:
-            fields["query_frame"]["description"] = Verbatim(description)
-        fields["blocks"] = {"task_version": card_fields.stated_version(run.version)}
-        return fields
 
     def _group_fields(self, figure: Figure, tasks: list[str]) -> Fields:
         """A group's own `n-shot` is not used: it can say 0 while its members say 5."""
         members = {task: self._figures[(task, *figure[1:3])] for task in tasks}
         fields = pooled_fields({task: self._task_fields(member) for task, member in members.items()})
         fields["query_frame"].pop("task_hash", None)
+        version = self._root["versions"][figure.task]
+        # Not every release records it, and the members' versions say more.
+        stated = card_fields.stated_version(version.value if version.is_given else None)
+        fields["blocks"]["group_version"] = Incidental(None) if isinstance(stated, Unrecorded) else stated
         weights = weighting(
             figure.node.number,
             [self._member(task, figure) for task in tasks],
             [self._member(part, figure) for part in self._parts(figure.task)],
         )
         fields["aggregation"] |= {"members": sorted(tasks), "weights": weights}
+        # A group file lists tags and subgroups, which a results file has expanded.
+        fields["aggregation"] |= dict.fromkeys(("listed_members", "filter_list"), Incidental(None))
         return fields
 
     def _member(self, task: str, like: Figure) -> Member:

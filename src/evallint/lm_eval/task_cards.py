@@ -14,15 +14,17 @@ from evallint.lm_eval.fields import (
     SETTINGS_OF,
     Fields,
     Run,
+    partial_fields,
     scale_of,
     stated_version,
     subject_of,
     task_fields,
     unit_of,
-    unrecorded_fields,
 )
 from evallint.lm_eval.group_fields import BY_SIZE, EQUAL
 from evallint.lm_eval.reading import HarnessFile, harness_file
+
+_NOT_OVERRIDES = ("group", "task", "aggregate_metric_list", "num_fewshot")
 
 
 def cards_in(path: str, workspace: Workspace) -> list[Card] | None:
@@ -34,7 +36,7 @@ def cards_in(path: str, workspace: Workspace) -> list[Card] | None:
     naming = root["group" if file.kind == "group" else "task"]
     name, version = naming.text or "task", version_of(file.data)
     if file.kind == "python task":
-        scores = [(subject_of(name, "all"), unrecorded_fields("the task is defined by a Python class"))]
+        scores = [(subject_of(name, "all"), partial_fields("the task is defined by a Python class"))]
     elif file.kind == "group" or type(config.get("task")) is list:
         scores = list(_group_scores(name, config, version))
     else:
@@ -66,24 +68,19 @@ def _task_scores(name: str, task: dict[str, Any], version: Any) -> Iterator[tupl
 def _group_scores(name: str, group: dict[str, Any], version: Any) -> Iterator[tuple[str, Fields]]:
     listed = group.get("task")
     members = [Verbatim(member) for member in listed] if type(listed) is list else []
-    overrides = {
-        key: Verbatim(value)
-        for key, value in group.items()
-        if key not in ("group", "task", "aggregate_metric_list")
-    }
+    overrides = {key: value for key, value in group.items() if key not in _NOT_OVERRIDES}
+    shots = {"num_fewshot": group["num_fewshot"]} if "num_fewshot" in group else {}
     entries = group.get("aggregate_metric_list") or [{"metric": "all"}]
     scores = [(entry, each) for entry in entries for each in _filters(entry)]
     for entry, filter_name in scores:
-        metric = str(entry.get("metric"))
-        fields = unrecorded_fields("a group's members are defined in other files")
-        fields["event"] |= {"filter": Verbatim(filter_name)}
-        fields["unit"] = {"per": unit_of(metric), "scale": scale_of(metric, None)}
-        fields["query_frame"] |= overrides
-        fields["blocks"]["group_version"] = stated_version(version)
-        fields["aggregation"] = {
-            "members": members,
-            "weights": BY_SIZE if entry.get("weight_by_size") else EQUAL,
-        }
+        metric, weights = str(entry.get("metric")), BY_SIZE if entry.get("weight_by_size") else EQUAL
+        fields = partial_fields(
+            "a group's members are defined in other files",
+            unit={"per": unit_of(metric), "scale": scale_of(metric, None)},
+            query_frame=shots | {"overrides": Verbatim(overrides) if overrides else None},
+            blocks={"group_version": stated_version(version)},
+            aggregation={"listed_members": members, "filter_list": Verbatim(filter_name), "weights": weights},
+        )
         has_rivals = sum(other.get("metric") == metric for other, _ in scores) > 1
         yield subject_of(name, metric, filter_name, has_rivals=has_rivals), fields
 
