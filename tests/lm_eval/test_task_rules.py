@@ -38,6 +38,7 @@ CALL = "process_docs: !function utils.clean\n"
         ("metric_list: [{metric: bleu, aggregation: maen}]\n", "METRIC", "did you mean 'mean'?"),
         ("metric_list: [{metric: ter, higher_is_better: true}]\n", "METRIC", "a lower ter is better"),
         ("metric_list: [{metric: acc}]\n", "METRIC", "never computed for output_type generate_until"),
+        ("metric_list: [{metric: exact_mach}]\n", "METRIC", "use exact_match"),
         (CHOICE + "metric_list: [{metric: bleu}]\n", "METRIC", "never computed"),
         (CHOICE + "generation_kwargs: {until: [a]}\n", "UNUSED_SETTING", "multiple_choice"),
         ("process_docs: utils.clean\n", "FUNCTION", "write !function before it"),
@@ -62,7 +63,7 @@ def test_one_fault_gives_one_finding(lint, task, lines, rule, words):
         "doc_to_text: '{A} and {ab} are symbols. {{q}}'\n",
         """doc_to_text: 'Reply as {"answer": 1}. {{q | regex_replace("a", "b")}}'\n""",
         """doc_to_target: '["a\\nb"]'\n""",
-        "metric_list: [{metric: rouge, use_stemmer: true}]\n",
+        "metric_list: [{metric: rouge, use_stemmer: true}, {metric: bleurt}]\n",
         "metric_list: [{metric: acc, aggregation: !function numpy.mean}]\n",
         "process_results: !function some_package.scores.f\nmetric_list: [{metric: acc}]\n",
         "filter_list: [{name: a, filter: [{function: regex, regex_pattern: '(?<=is )(a)\\1'}]}]\n",
@@ -73,6 +74,12 @@ def test_one_fault_gives_one_finding(lint, task, lines, rule, words):
 )
 def test_sound_tasks_pass(found, task, lines):
     assert found(task(lines)) == []
+
+
+def test_a_near_name_may_be_registered_by_the_tasks_own_code(lint, task):
+    lines = "filter_list: [{name: a, filter: [{function: regex2}]}]\n"
+    assert [f.level for f in lint(task(lines))] == ["error"]
+    assert [f.level for f in lint(task(lines, "process_docs: !function package.f\n"))] == ["warning"]
 
 
 def test_a_misspelt_needed_key_is_not_also_absent(found, task):

@@ -19,6 +19,8 @@ from evallint.spelling import listing, nearest
 
 _OPTIONS = ("ignore_case", "ignore_numbers", "ignore_punctuation", "regexes_to_ignore")
 _KEYS = frozenset(("metric", "aggregation", "higher_is_better", "hf_evaluate", *_OPTIONS))
+# Short names have real neighbours in other libraries: bleurt is not a slip for bleu.
+_LONG_NAMES = frozenset(name for name in METRICS if len(name) >= 10)
 _GROUP_KEYS = ("weight_by_size", "filter_list")
 _AGGREGATIONS = frozenset(("bypass", "median", "nanmean", *(m.aggregation for m in METRICS.values())))
 
@@ -73,4 +75,5 @@ def _is_never_computed(name: str, entry: dict[str, Any], task: dict[str, Any]) -
         return False
     # Generated text is handed to any metric at all, and a custom aggregation may then do the scoring.
     is_scored_elsewhere = is_function(entry.get("aggregation")) or entry.get("hf_evaluate") is True
-    return kind != GENERATES or (name in METRICS and not is_scored_elsewhere)
+    is_own = name in METRICS or bool(misspelling_of(name, _LONG_NAMES))
+    return kind != GENERATES or (is_own and not is_scored_elsewhere)

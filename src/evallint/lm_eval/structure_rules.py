@@ -15,7 +15,7 @@ from evallint.language.values import show
 from evallint.lm_eval.metric_rules import misspelling_of
 from evallint.lm_eval.reading import HarnessFile
 from evallint.lm_eval.reading_rules import is_whole_task
-from evallint.lm_eval.recognition import KNOWN_KEYS
+from evallint.lm_eval.recognition import FUNCTION_TAG, KNOWN_KEYS
 from evallint.spelling import listing, nearest
 
 _NEEDED = (
@@ -103,4 +103,9 @@ def _may_be_meant_as_task(path: str) -> bool:
 
 def _misspelt(node: Node, noun: str, known: frozenset[str]) -> Iterator[Failure]:
     if type(node.value) is str and (meant := misspelling_of(node.value, known)):
-        yield Failure(node, f"the harness has no {noun} {show(node.value)}", help=f"did you mean '{meant}'?")
+        # The task's own code may register that name.
+        has_code = any(
+            FUNCTION_TAG in file.source.text for file in (node.document, *node.document.origins.values())
+        )
+        reason = f"the harness has no {noun} {show(node.value)}"
+        yield Failure(node, reason, help=f"did you mean '{meant}'?", level="warning" if has_code else None)
