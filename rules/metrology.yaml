@@ -65,6 +65,7 @@ rules:
     when: $.metrology.formulas
     assert: formulas_sound(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: correct the formula, or the unit of a symbol
     summary: A formula parses, declares its symbols, and agrees in dimension term by term.
     why: A factor on the wrong side of a division shows in the dimensions before any number is computed.

@@ -76,11 +76,7 @@ rules:
       pass: ["significance: {method: permutation, B: 1000, alpha: 0.05, correction: Holm-Bonferroni, comparisons: 25}\n"]
 
   - id: SIG.ALPHA_LEVEL
-    when:
-      - $.uncertainty.coverage_policy.target
-      - $.tasks[*].uncertainty.coverage_policy.target
-      - $.metric_card.uncertainty.level
-      - $.metric_cards[*].uncertainty.level
+    when: [$.uncertainty, "$.tasks[*].uncertainty", $.metric_card, "$.metric_cards[*]"]
     assert: level_matches_alpha(value)
     level: warning
     help: make the level 1 − alpha

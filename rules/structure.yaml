@@ -16,6 +16,7 @@ rules:
     level: error
     unless:
       - SIG.METHOD_ALLOWED
+      - SIG.PARAMS_COMPLETE
       - SIG.CORRECTION_ALLOWED
       - UNC.MODEL_ALLOWED
       - UNC.PROP_RULE_ALLOWED
@@ -53,7 +54,6 @@ rules:
       - UNC.COMPONENT
       - UNC.CORRELATION
       - UNC.SAMPLES
-      - MATH.ARRIVAL
     help: give it a value of the kind expected
     summary: Each value has the right type, and lies in its range or among its choices.
     why: A quoted number or an alpha of 5 passes a test of presence, then breaks or misleads whatever reads it.

@@ -23,9 +23,10 @@ rules:
             components: [{name: clock, type: systematic, value: 0.3, unit: ms, distribution: normal}]
 
   - id: UNC.MEASURAND
-    when: *budgets
+    when: [$.uncertainty.measurand, "$.tasks[*].uncertainty.measurand"]
     assert: measurand_exists(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: name one of the config's metrics
     summary: The measurand is one of the metrics, where any are listed.
     why: A mistyped name would leave the components with no unit to be checked against.
@@ -38,6 +39,7 @@ rules:
     when: *budgets
     assert: posture_holds(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: make the posture and the correlations given agree
     summary: The posture agrees with the correlations given, and groups name real components.
     why: Otherwise a reader cannot tell which components were taken to vary together.
@@ -66,6 +68,7 @@ rules:
     when: *budgets
     assert: groups_take_effect(value)
     level: info
+    unless: [SCHEMA.INVALID]
     help: list two or more components under `members`
     summary: A correlation group reaches at least two components.
     why: A group of one correlates nothing, though the budget seems to allow for correlation.
@@ -138,6 +141,7 @@ rules:
     when: &results [$.uncertainty.result, "$.tasks[*].uncertainty.result"]
     assert: combined_follows(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: recompute it from the components, or correct them
     summary: The stated u_c and coverage interval follow from the components.
     why: A total that was typed by hand goes stale when a component changes.
@@ -164,6 +168,7 @@ rules:
     when: *results
     assert: expanded_follows(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: multiply u_c by the k of `coverage_policy`
     summary: The stated U is k·u_c.
     why: U is the figure that readers quote, and it means nothing apart from its k.
@@ -192,6 +197,7 @@ rules:
       - $.tasks[*].significance.power
     assert: recomputable(value)
     level: info
+    unless: [SCHEMA.INVALID]
     help: state what is missing, and the figure will be checked
     summary: A stated uncertainty or power can be recomputed from the config.
     why: A figure that nothing checked should not look like one that passed.

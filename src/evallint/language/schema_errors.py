@@ -79,13 +79,13 @@ def schema_failures(loaded: Schema, subject: Node, is_known: IsKnown = nothing_k
     """One failure a place: a value of the wrong type is not also said to be outside the enum."""
     first: dict[object, Failure] = {}
     for error in loaded.errors(subject, is_known):
-        for failure in _translate(error, subject, is_known):
+        for failure in _translate(error, subject):
             if not is_known(*(place := (failure.node.path, failure.on_key))):
                 first.setdefault(place, failure)
     return list(first.values())
 
 
-def _translate(error: Any, subject: Node, is_known: IsKnown) -> Iterator[Failure]:
+def _translate(error: Any, subject: Node) -> Iterator[Failure]:
     node = subject
     for step in error.absolute_path:
         node = node[step]
@@ -94,14 +94,14 @@ def _translate(error: Any, subject: Node, is_known: IsKnown) -> Iterator[Failure
         key = node[error.instance]
         yield Failure(key, f"{name_of(key)} is not allowed as a key of {name_of(node)}", on_key=True)
     elif keyword in ("anyOf", "oneOf") and error.context:
-        yield from _best_alternative(error, subject, node, is_known)
+        yield from _best_alternative(error, subject, node)
     elif keyword in ("required", "dependentRequired"):
         needed = (
             bound if keyword == "required" else [k for given in node.mapping for k in bound.get(given, [])]
         )
-        if missing := [key for key in needed if not (node[key].exists or is_known(node[key].path, False))]:
-            keys = listing(map(show, missing))
-            yield Failure(node[missing[0]], f"{name_of(node)} lacks {keys}", f"needs {keys}", f"add {keys}")
+        missing = [key for key in needed if key not in node.mapping]
+        keys = listing(map(show, missing))
+        yield Failure(node[missing[0]], f"{name_of(node)} lacks {keys}", f"needs {keys}", f"add {keys}")
     elif keyword == "additionalProperties":
         yield from _unknown_keys(node, error.schema)
     elif keyword in ("enum", "const"):
@@ -159,7 +159,7 @@ def _unknown_keys(node: Node, rules: dict[str, Any]) -> Iterator[Failure]:
             )
 
 
-def _best_alternative(error: Any, subject: Node, node: Node, is_known: IsKnown) -> Iterator[Failure]:
+def _best_alternative(error: Any, subject: Node, node: Node) -> Iterator[Failure]:
     """Report only the alternative that the value comes closest to."""
     branches: dict[int, list[Any]] = {}
     for inner in error.context:
@@ -183,7 +183,7 @@ def _best_alternative(error: Any, subject: Node, node: Node, is_known: IsKnown) 
         yield _wrong_type(node, types)
     else:
         for inner in min(fitting, key=_distance):
-            yield from _translate(inner, subject, is_known)
+            yield from _translate(inner, subject)
 
 
 def _distance(errors: list[Any]) -> tuple[bool, int, int]:

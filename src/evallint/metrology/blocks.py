@@ -1,10 +1,17 @@
-"""Where the chapter's blocks stand in a document: at its top, and under each task."""
+"""Finding the chapter's blocks, at the top of a document and under each task, and reading their fields."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from evallint.documents.nodes import Node
+from evallint.language.context import Context
+from evallint.language.failures import Failure
+from evallint.language.values import show
+from evallint.spelling import listing
 
 GATE_KEYS = ("alpha", "B", "correction")
+_MOST = 10**15
 
 
 def owners(root: Node) -> list[Node]:
@@ -33,8 +40,24 @@ def each_gate(gates: Node) -> list[Node]:
     return [gates] if is_single else listed
 
 
+def symbol_units(root: Node) -> list[Node]:
+    symbols = root["metrology"]["symbols"]
+    return symbols.children() if symbols.mapping else []
+
+
 def promotions(root: Node) -> list[Node]:
     return [claim for claim in root["claims"].items() if claim["promote"].value is True]
+
+
+def lacking(context: Context, owner: Node, keys: tuple[str, ...], title: str) -> Iterator[Failure]:
+    """One failure for the absent keys, and one for each that is there with no value."""
+    fields = owner.mapping
+    if absent := [key for key in keys if key not in fields and not context.is_silenced(owner[key].path)]:
+        names = listing(map(show, absent))
+        yield Failure(owner[absent[0]], f"{title} lacks {names}", f"needs {names}")
+    yield from (
+        Failure(owner[key], f"{title} leaves {show(key)} empty") for key in keys if fields.get(key, 0) is None
+    )
 
 
 def tails_of(significance: Node) -> int:
@@ -53,7 +76,7 @@ def probability(node: Node) -> float | None:
 
 def whole_count(node: Node) -> int | None:
     number = node.number
-    return int(number) if number is not None and number >= 1 and number == int(number) else None
+    return int(number) if number is not None and 1 <= number <= _MOST and number == int(number) else None
 
 
 def is_blank(node: Node) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import cached_property
 from typing import NamedTuple
 
 from evallint.documents.nodes import Node
@@ -16,6 +15,7 @@ from evallint.metrology.dimensions import Dimension, show_dimension, times
 from evallint.metrology.units import PURE_NUMBER, Unit, Units, read_amount, units_of
 
 _TARGET_LEVELS = {"CI_95": 0.95, "coverage_95": 0.95}
+_NUMERIC_KEYS = ("value", "unit", "coverage", "sensitivity")
 _RULE_OF_MODEL = {"GUM": "linear"}
 
 
@@ -57,6 +57,9 @@ class Budget:
         self._units = units_of(context)
         self.components = [_component(node, self._units) for node in block["components"].items()]
         self.correlation: Correlation = read_correlation(block)
+        self.measurand = self.metrics.get(name) if (name := block["measurand"].text) else None
+        self.scales = self._scales() if self.measurand or "result" in block.mapping else []
+        """The measurand's unit and then the result's, of those that are stated and can be read."""
 
     @property
     def rule(self) -> Node:
@@ -77,15 +80,10 @@ class Budget:
     def level(self) -> float | None:
         return target_level(self.block["coverage_policy"]["target"])
 
-    @cached_property
-    def measurand(self) -> Node | None:
-        name = self.block["measurand"].text
-        return None if name is None else self.metrics.get(name)
-
     @property
     def is_measurand_unknown(self) -> bool:
         """With no metrics listed, the name is only a label."""
-        return self.block["measurand"].text is not None and self.measurand is None and bool(self.metrics)
+        return bool(self.measurand is None and self.block["measurand"].text and self.metrics)
 
     @property
     def correlated_pair(self) -> tuple[Component, Component, float] | None:
@@ -102,26 +100,32 @@ class Budget:
         by_name = metrics_by_name(self._context, shared)
         return by_name if own.value is shared.value else by_name | metrics_by_name(self._context, own)
 
-    @cached_property
-    def scales(self) -> list[Scale]:
-        """The measurand's unit and then the result's, of those that are stated and can be read."""
+    def _scales(self) -> list[Scale]:
         stated = [(self.block["result"]["unit"], "the result")]
         if self.measurand is not None:
             stated.insert(0, (self.measurand["unit"], f"the measurand {show(metric_name(self.measurand))}"))
         return [Scale(node, unit, owner) for node, owner in stated if (unit := self._units.find(node.value))]
+
+    def has_flagged_input(self) -> bool:
+        """Whether something that the figures rest on has a finding, such as a misspelt `coverage`."""
+        block = self.block
+        inputs = [block[key] for key in ("measurand", "correlation", "propagation", "coverage_policy")]
+        inputs += [block["result"][key] for key in ("value", "unit")]
+        inputs += [part.node[key] for part in self.components for key in _NUMERIC_KEYS]
+        return any(self._context.is_silenced(node.path) for node in inputs)
 
     def is_relative(self, component: Component) -> bool:
         """Whether it is a share of `result.value`, as 0.8 % of a latency is."""
         is_share = component.unit is not None and component.unit.is_relative and component.dimension == ()
         return is_share and bool(self.scales and self.scales[0].unit.dimension)
 
-    @cached_property
     def mismatches(self) -> list[Failure]:
         """The result and the components whose dimension is not the budget's."""
-        found = [(part, part.dimension) for part in self.components if not self.is_relative(part)]
+        found = [(part, part.dimension) for part in self.components]
         known = [(part, dimension) for part, dimension in found if dimension is not None]
         if self.scales:
             anchor = self.scales[0]
+            known = [(part, dimension) for part, dimension in known if not self.is_relative(part)]
         elif len({dimension for _, dimension in known}) > 1:
             usual = Counter(dimension for _, dimension in known).most_common(1)[0][0]
             first = next(part for part, dimension in known if dimension == usual)
@@ -145,7 +149,7 @@ class Budget:
 
 
 def budget_of(context: Context, block: Node) -> Budget:
-    return context.once(("budget", block.document.index, block.path), lambda: Budget(block, context))
+    return context.once((Budget, block), lambda: Budget(block, context))
 
 
 def metrics_by_name(context: Context, metrics: Node) -> dict[str, Node]:

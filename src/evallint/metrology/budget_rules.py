@@ -9,7 +9,7 @@ from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.values import show
-from evallint.metrology.blocks import is_blank, positive, probability
+from evallint.metrology.blocks import beside, is_blank, lacking, positive, probability
 from evallint.metrology.budget import Component, budget_of
 from evallint.metrology.composition import divisor_of, factor_for, shape_of
 from evallint.spelling import counted, did_you_mean, listing
@@ -26,11 +26,8 @@ def components_complete(context: Context, block: Node) -> Iterator[Failure]:
         node, fields = component.node, component.node.value
         if type(fields) is not dict:
             continue
-        # The empty unit is dimensionless, but an empty name is no name.
-        absent = [k for k in _NEEDED if fields.get(k) is None or (fields[k] == "" and k != "unit")]
-        if absent := [key for key in absent if not context.is_silenced(node[key].path)]:
-            keys = listing(map(show, absent))
-            yield Failure(node[absent[0]], f"{component.title} lacks {keys}", f"needs {keys}")
+        if None in map(fields.get, _NEEDED):
+            yield from lacking(context, node, _NEEDED, component.title)
         name = fields.get("name")
         if name and isinstance(name, str) and first_named.setdefault(name, component) is not component:
             related = (("first used here", first_named[name].node["name"]),)
@@ -39,9 +36,11 @@ def components_complete(context: Context, block: Node) -> Iterator[Failure]:
 
 
 @check(piecewise=True)
-def measurand_exists(context: Context, block: Node) -> Iterator[Failure]:
-    budget, name = budget_of(context, block), block["measurand"]
-    if budget.is_measurand_unknown:
+def measurand_exists(context: Context, name: Node) -> Iterator[Failure]:
+    budget = budget_of(context, name.parent or name)
+    # The metric that is meant may be one whose name has a finding of its own.
+    names_given = (metric["name"].path for metric in beside(budget.block, "metrics").children())
+    if budget.is_measurand_unknown and not any(map(context.is_silenced, names_given)):
         names = budget.metrics
         advice = did_you_mean(name.text, names) or f"the metrics are {listing(map(show, sorted(names)))}"
         yield Failure(name, f"the measurand {show(name.value)} is not a metric", "no such metric", advice)
@@ -49,7 +48,11 @@ def measurand_exists(context: Context, block: Node) -> Iterator[Failure]:
 
 @check(piecewise=True)
 def posture_holds(context: Context, block: Node) -> list[Failure]:
-    return budget_of(context, block).correlation.posture_faults
+    budget = budget_of(context, block)
+    faults = budget.correlation.posture_faults
+    if faults and any(context.is_silenced(part.node["name"].path) for part in budget.components):
+        return [fault for fault in faults if not isinstance(fault.node.key, int)]  # All but unknown members.
+    return faults
 
 
 @check(piecewise=True)

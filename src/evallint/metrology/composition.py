@@ -56,8 +56,7 @@ class Composition(NamedTuple):
 
 
 def compose(context: Context, budget: Budget) -> Composition:
-    key = ("composition", budget.block.document.index, budget.block.path)
-    return context.once(key, lambda: _compose(budget))
+    return context.once((Composition, budget), lambda: _compose(budget))
 
 
 def shape_of(component: Component) -> str:
@@ -147,7 +146,7 @@ def _is_faulty(budget: Budget, terms: list[Term]) -> bool:
         or any(map(is_unreadable, terms))
         or len(named) > len(budget.scales)
         or budget.is_measurand_unknown
-        or budget.mismatches
+        or budget.mismatches()
         or budget.correlation.is_unreadable
         or (budget.rule.exists and budget.method not in ("rss", "linear", "montecarlo", "bayes"))
         or (budget.method == "rss" and budget.correlated_pair)

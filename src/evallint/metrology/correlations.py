@@ -52,10 +52,17 @@ def read_correlation(block: Node) -> Correlation:
     elif not value_faults:
         is_unreadable = len(groups) < len(listed) or any(group["rho"].number is None for group in listed)
         assembled = None if is_unreadable else _assemble(groups, len(names), value_faults)
-    is_unreadable = is_unreadable or bool(posture_faults or value_faults)
+    is_unreadable = is_unreadable or bool(posture_faults or value_faults) or _is_misshapen(stated)
     return Correlation(
         None if is_unreadable else assembled, is_unreadable, groups, posture_faults, value_faults
     )
+
+
+def _is_misshapen(stated: Node) -> bool:
+    fields = stated.value
+    if type(fields) is not dict:
+        return stated.exists
+    return any(not isinstance(fields.get(key), list | None) for key in ("groups", "matrix"))
 
 
 def _posture_faults(stated: Node) -> Iterator[Failure]:

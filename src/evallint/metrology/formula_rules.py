@@ -11,7 +11,7 @@ from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.syntax import Tree, subtrees
 from evallint.language.values import show
-from evallint.metrology.blocks import is_blank
+from evallint.metrology.blocks import is_blank, symbol_units
 from evallint.metrology.budget import metrics_by_name
 from evallint.metrology.formula_syntax import BadFormula, read_formula
 from evallint.metrology.formulas import Symbols, formula_fault
@@ -26,7 +26,11 @@ _CHINESE = "[\u2e80-\u2fdf\u3000-\u303f\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U
 
 @check(piecewise=True)
 def formulas_sound(context: Context, formulas: Node) -> Iterator[Failure]:
-    symbols = declared_symbols(context, formulas.document.root)
+    root = formulas.document.root
+    declared = root["metrology"]["symbols"]
+    if not declared.mapping and context.is_silenced(declared.path):
+        return
+    symbols = declared_symbols(context, root)
     for formula in formulas.children():
         text = formula.text
         if text is not None and not _chinese_in(text) and (fault := formula_fault(text, symbols)):
@@ -79,7 +83,7 @@ def declared_symbols(context: Context, root: Node) -> Symbols:
     written = {
         name: m["unit"] for name, m in metrics_by_name(context, root["metrics"]).items() if m["unit"].exists
     }
-    written |= {str(symbol.key): symbol for symbol in root["metrology"]["symbols"].children()}
+    written |= {str(symbol.key): symbol for symbol in symbol_units(root)}
     return {
         name: unit.dimension if (unit := units.find(node.value)) else None for name, node in written.items()
     }

@@ -28,7 +28,8 @@ _TERMS = (
     "$.export_manifest.references",
     "$.claims[*].scope",
 )
-_PROSE = tuple(f"{owner}.*" for owner in (*_CARDS, "$.claims[*]", "$.panel", "$.plan", "$.conclusion"))
+_PROSE_OWNERS = (*_CARDS, "$.metrics[*].thresholds", "$.claims[*]", "$.panel", "$.plan", "$.conclusion")
+_PROSE = tuple(f"{owner}.*" for owner in _PROSE_OWNERS)
 _MATHEMATICS = ("formulas", "prior", "likelihood")
 
 

@@ -46,7 +46,7 @@ def check_dim(context: Context, first: Node, *others: Node) -> Iterator[Failure]
     if not others and "components" in first.mapping:
         for component in first["components"].items():
             _unit_at(context, component["unit"])
-        yield from budget_of(context, first).mismatches
+        yield from budget_of(context, first).mismatches()
     elif not others and "thresholds" in first.mapping:
         _unit_at(context, first["unit"])
         yield from threshold_faults(first, units_of(context))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,6 @@ from evallint.metrology.blocks import whole_count
 from evallint.metrology.budget import Budget, budget_of
 from evallint.metrology.composition import Composition, compose, reading_of
 from evallint.spelling import listing
-from evallint.stats.propagation import combine
 
 if TYPE_CHECKING:
     from evallint.stats.digits import Typed
@@ -34,7 +34,7 @@ def combined_follows(context: Context, result: Node) -> Iterator[Failure]:
         yield Failure(result["interval"], "the interval is reversed", help="write it as [low, high]")
         low = None
     stated = _stated(budget, "u_c")
-    if not stated and not (low and high):
+    if not (stated or (low and high)) or budget.has_flagged_input():
         return
     composed = compose(context, budget)
     if stated and (failure := _wrong_u_c(budget, composed, stated)):
@@ -47,16 +47,17 @@ def combined_follows(context: Context, result: Node) -> Iterator[Failure]:
 def expanded_follows(context: Context, result: Node) -> Iterator[Failure]:
     budget = _budget_above(context, result)
     k, stated, own = budget.k, _stated(budget, "U"), _stated(budget, "u_c")
-    if not k or not stated:
+    if not k or not stated or budget.has_flagged_input():
         return
     composed = compose(context, budget)
     u_c = None if composed.obstacle else composed.u_c
     # Authors expand the exact u_c or their rounded one, and either is right.
     ranges = [_band(composed)] if u_c is not None else []
-    if own:
-        slack = own.reach if u_c is None else 0
-        ranges.append((own.value - slack, own.value + slack))
-        u_c = u_c if u_c is not None and own.rounds(*ranges[0]) else own.value
+    if own and ranges and own.rounds(*ranges[0]):
+        ranges.append((own.value, own.value))
+    elif own:
+        ranges.append((own.value - own.reach, own.value + own.reach))
+        u_c = own.value
     if u_c is not None and not any(stated.rounds(k * low, k * high) for low, high in ranges):
         source = f"k·u_c is {k:g} × {u_c:.4g} ="
         yield _wrong_figure(result["U"], stated, k * u_c, source, composed)
@@ -135,9 +136,9 @@ def _likely_slip(stated: Typed, composed: Composition) -> str:
     parts = [term.contribution or 0.0 for term in composed.terms]
     as_typed = [part * (term.divisor or 1) for part, term in zip(parts, composed.terms, strict=True)]
     slips = [
-        (combine(parts).u_c, "that leaves out the correlations"),
+        (math.hypot(*parts), "that leaves out the correlations"),
         (sum(map(abs, parts)), "that is the plain sum of the components"),
-        (combine(as_typed).u_c, "that takes expanded values for standard ones"),
+        (math.hypot(*as_typed), "that takes expanded values for standard ones"),
         *(((composed.u_c or 0) * ratio, "that is the figure in another unit") for ratio in _UNIT_SLIPS),
     ]
     return next((f"{cause}; " for figure, cause in slips if stated.value and stated.rounds(figure)), "")

@@ -14,6 +14,7 @@ from evallint.metrology.blocks import (
     beside,
     blocks,
     each_gate,
+    lacking,
     probability,
     promotions,
     tails_of,
@@ -21,6 +22,7 @@ from evallint.metrology.blocks import (
 )
 from evallint.metrology.budget import target_level
 from evallint.metrology.power_plans import power_plan, stated_power
+from evallint.metrology.units import read_amount, units_of
 from evallint.spelling import listing
 from evallint.stats.guards import StatsError
 
@@ -92,17 +94,22 @@ def alpha_reachable(context: Context, block: Node) -> Iterator[Failure]:
 
 
 @check(piecewise=True)
-def level_matches_alpha(context: Context, stated: Node) -> Iterator[Failure]:
-    """`stated` is a budget's `coverage_policy.target`, or a card's `uncertainty.level`."""
-    holder, root = stated.document.at(stated.path[:-2]), stated.document.root
-    if stated.key == "target":
-        level, significance = target_level(stated), beside(holder, "significance")
-        is_gating = bool(each_gate(beside(holder, "gates")))
+def level_matches_alpha(context: Context, holder: Node) -> Iterator[Failure]:
+    """Of a budget beside gates, or of a card on which a claim is promoted."""
+    if holder.key == "uncertainty":
+        is_gating = bool(beside(holder, "gates").children())
+        stated = holder["coverage_policy"]["target"]
+        level = target_level(stated) if is_gating else None
     else:
-        level, significance = probability(stated), root["significance"]
-        is_gating = any(claim["card"].value == holder["id"].value for claim in promotions(root))
-    alpha = probability(significance["alpha"])
-    if not (is_gating and level and alpha):
+        is_gating = any(
+            claim["card"].value == holder["id"].value for claim in promotions(holder.document.root)
+        )
+        stated = holder["uncertainty"]["level"]
+        level = _fraction(stated, context) if is_gating else None
+    if level is None:
+        return
+    significance = beside(holder, "significance")
+    if (alpha := probability(significance["alpha"])) is None:
         return
     # One end of a two-sided interval at 1 − 2α is a one-tailed test at α.
     if all(abs(1 - ends * alpha - level) > 1e-9 for ends in (1, 2 / tails_of(significance))):
@@ -115,10 +122,7 @@ def gates_follow_significance(context: Context, gates: Node) -> Iterator[Failure
     own = beside(gates, "significance")
     sources = [own] if own.exists else blocks(gates.document.root, "significance")
     for gate in each_gate(gates):
-        absent = [k for k in GATE_KEYS if not gate[k].is_given and not context.is_silenced(gate[k].path)]
-        if absent:
-            keys = listing(map(show, absent))
-            yield Failure(gate[absent[0]], f"the gate lacks {keys}", f"needs {keys}")
+        yield from lacking(context, gate, GATE_KEYS, "the gate")
         # A gate over several tasks may follow any one of them.
         yield from min((list(_departures(gate, source)) for source in sources), key=len, default=[])
 
@@ -134,6 +138,13 @@ def _power_shortfall(block: Node, wanted: float, mde: float, n: int) -> Iterator
             yield Failure(block["power"], reason, f"expected {reached:.3f}", advice)
     except StatsError as error:
         yield Failure(block["power"], f"power, mde and n do not fit together: {error}")
+
+
+def _fraction(level: Node, context: Context) -> float | None:
+    """A card may write 0.95 as 95%."""
+    amount = read_amount(level.text or "")
+    unit = amount and units_of(context).find(amount.unit)
+    return probability(level.holding(amount.number * unit.factor) if amount and unit else level)
 
 
 def _family_size(block: Node) -> int:

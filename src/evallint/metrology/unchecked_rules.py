@@ -22,14 +22,20 @@ def recomputable(context: Context, stated: Node) -> Iterator[Failure]:
     block = stated.parent or stated
     if stated.key != "power":
         yield from unchecked_result(context, block)
-    elif all(stated_power(block)) and probability(block["alpha"]) and power_plan(block) is None:
+    elif (
+        all(stated_power(block))
+        and probability(block["alpha"])
+        and power_plan(block) is None
+        and not any(context.is_silenced(block[key].path) for key in ("sd", "baseline_rate", "effect_size"))
+    ):
         yield Failure(stated, "'power' could not be recomputed from `mde` and `n`", help=NO_SCALE)
 
 
 def unchecked_result(context: Context, block: Node) -> Iterator[Failure]:
     """A fault in the budget has its own finding, and is not told again."""
     keys = [key for key in ("u_c", "U", "interval") if block["result"][key].is_given]
-    if not keys or (composed := compose(context, budget_of(context, block))).is_faulty:
+    budget = budget_of(context, block)
+    if not keys or budget.has_flagged_input() or (composed := compose(context, budget)).is_faulty:
         return
     if not composed.obstacle:
         needs_k = ("U",) if composed.simulated else ("U", "interval")

@@ -10,7 +10,7 @@ from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.values import show
-from evallint.metrology.blocks import blocks, metric_name
+from evallint.metrology.blocks import blocks, metric_name, symbol_units
 from evallint.metrology.budget import Scale, budget_of, mismatch
 from evallint.metrology.thresholds import bounds_of
 from evallint.metrology.units import Amount, BadUnit, Unit, Units, read_amount, units_of
@@ -46,9 +46,12 @@ def units_are_si(context: Context, root: Node) -> Iterator[Failure]:
 def dimensions_agree(context: Context, block: Node) -> list[Failure]:
     """Of an uncertainty block, or of a list of metrics."""
     if block.key == "uncertainty":
-        return budget_of(context, block).mismatches
+        faults = budget_of(context, block).mismatches()
+        if faults and context.is_silenced(block["measurand"].path):
+            return []
+        return [f for f in faults if not context.is_silenced((*f.node.path[:-1], "sensitivity"))]
     units = units_of(context)
-    bounded = (metric for metric in block.children() if "thresholds" in metric.mapping)
+    bounded = [metric for metric in block.children() if "thresholds" in metric.mapping]
     return [failure for metric in bounded for failure in threshold_faults(metric, units)]
 
 
@@ -67,7 +70,7 @@ def threshold_faults(metric: Node, units: Units) -> Iterator[Failure]:
 
 
 def _doubtful_units(context: Context, root: Node) -> list[Doubtful]:
-    return context.once(("units", root.document.index), lambda: list(_find_doubtful(root, units_of(context))))
+    return context.once((Doubtful, root), lambda: list(_find_doubtful(root, units_of(context))))
 
 
 def _find_doubtful(root: Node, units: Units) -> Iterator[Doubtful]:
@@ -94,5 +97,5 @@ def _find_doubtful(root: Node, units: Units) -> Iterator[Doubtful]:
         if "result" in block.mapping:
             result = block["result"]
             yield from judge(result["unit"], result["value"].number or 1, result["unit"].value)
-    for symbol in root["metrology"]["symbols"].children():
+    for symbol in symbol_units(root):
         yield from judge(symbol, 1, symbol.value)

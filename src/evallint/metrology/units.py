@@ -79,8 +79,8 @@ class Units:
         return unit if isinstance(unit, Unit) else None
 
     def is_si(self, written: Any) -> bool:
-        unit = self.read(written)
-        return isinstance(unit, Unit) and unit.is_si
+        unit = (type(written) is str and self._known.get(written)) or self.read(written)
+        return type(unit) is Unit and unit.is_si
 
     def _look_up(self, text: str) -> Unit | BadUnit:
         def ask_pint() -> list[Any]:
