@@ -28,7 +28,7 @@ rules:
     when: $
     assert: units_are_si(value)
     level: error
-    help: convert the value and write the SI unit, with a prefix if that reads better
+    help: convert it to the SI unit, with any prefix; if it counts something, list it under `units` in the settings
     summary: "Under `units: SI`, every unit is SI or accepted beside it."
     why: Figures in two systems of units get compared as if they were in one.
     see: the chapter, §V.4

@@ -25,9 +25,9 @@ _BESIDE_SI = (
     "minute hour day degree arcminute arcsecond hectare liter metric_ton dalton electron_volt "
     "astronomical_unit watt_hour ampere_hour micron"
 )
-_RELATIVE = ("percent", "permille", "ppm", "ppb")
+_RELATIVE = ("percent", "permille", "ppm", "ppb", "times")
 _OFTEN_MEANT = (
-    "ms ns kg Hz kHz MHz GHz kW kWh kJ mJ kB MB GB TB KiB MiB GiB TiB Mbps Gbps GFLOP TFLOP GFLOPS TFLOPS "
+    "ms ns sec min kg Hz kHz MHz GHz kW kWh kJ mJ kB MB GB TB KiB MiB GiB TiB Mbps Gbps GFLOP TFLOP GFLOPS TFLOPS "
     "millisecond microsecond nanosecond kilogram kilometer millimeter kilowatt kilojoule "
     "kilobyte megabyte gigabyte terabyte degC"
 )
@@ -51,6 +51,7 @@ def parse_unit(text: str, counts: tuple[str, ...] = ()) -> Unit | BadUnit:
         return BadUnit(f"the unit is longer than {MAX_LENGTH} characters", _HOW_TO_WRITE)
     many = math.prod(int(number) * _MANY[suffix] for number, suffix in _PER_MANY.findall(text))
     expression = " ".join(_PER_MANY.sub("/", text).translate(_SIGNS).split())
+    expression = f"1{expression}" if expression.startswith("/") else expression
     malformed = BadUnit(f"{show(text)} is not a well-formed unit", _HOW_TO_WRITE)
     if not _WELL_FORMED.fullmatch(expression):
         advice = f"an exponent is one number, of at most {MAX_EXPONENT}"

@@ -12,6 +12,8 @@ from evallint.metrology.dimensions import DIMENSIONLESS, Dimension, dimension_of
 from evallint.metrology.readings import remembered
 
 NUMBER = r"[-+−]?(?:\d{1,3}(?:[,_]\d{3})+(?:\.\d*)?|\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+MULTIPLIER = r"[kM]\b"
+_MULTIPLES = {"": 1, "k": 1e3, "M": 1e6}
 
 
 class Unit(NamedTuple):
@@ -100,13 +102,12 @@ def units_of(context: Context) -> Units:
 
 
 def read_amount(text: str) -> Amount | None:
-    """None unless the text starts with a finite number."""
-    found = re.match(NUMBER, text := text.strip())
+    """None unless the text starts with a finite number, such as `-0.5`, `1,000` or `10k`."""
+    found = re.match(f"({NUMBER})({MULTIPLIER}|)", text := text.strip())
     if found is None:
         return None
-    number = float(found[0].replace(",", "").replace("_", "").replace("−", "-"))
-    unit = text[found.end() :].strip()
-    return Amount(number, f"1{unit}" if unit.startswith("/") else unit) if math.isfinite(number) else None
+    number = float(found[1].replace(",", "").replace("_", "").replace("−", "-")) * _MULTIPLES[found[2]]
+    return Amount(number, text[found.end() :].strip()) if math.isfinite(number) else None
 
 
 _units_with = cache(Units)
