@@ -27,8 +27,8 @@ _BESIDE_SI = (
 )
 _RELATIVE = ("percent", "permille", "ppm", "ppb", "times")
 _OFTEN_MEANT = (
-    "ms ns sec min kg Hz kHz MHz GHz kW kWh kJ mJ kB MB GB TB KiB MiB GiB TiB Mbps Gbps GFLOP TFLOP GFLOPS TFLOPS "
-    "millisecond microsecond nanosecond kilogram kilometer millimeter kilowatt kilojoule "
+    "ms ns sec min kg Hz kHz MHz GHz kW kWh kJ mJ kB MB GB TB KiB MiB GiB TiB Mbps Gbps GFLOP TFLOP "
+    "GFLOPS TFLOPS millisecond microsecond nanosecond kilogram kilometer millimeter kilowatt kilojoule "
     "kilobyte megabyte gigabyte terabyte degC"
 )
 _SIGNS = str.maketrans(
