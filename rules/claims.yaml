@@ -1,13 +1,13 @@
 title: Claims and gates
 markers: [$.metric_card, $.metric_cards, $.significance]
 applies: names_cards(value)
-unless: [KEY.MISSPELT]
+unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
 rules:
   - id: CLAIM.UNCHECKED
     when: $.claims
     assert: can_recompute(value)
     level: error
-    unless: [CARD.COMPLETE, CARD.WEIGHTS]
+    unless: [SCHEMA.INVALID, CARD.COMPLETE, CARD.WEIGHTS]
     help: mend the claim or its card, so that the figure can be recomputed
     summary: A claim selects rows, and its card names an estimator and a method that can be computed.
     why: >-

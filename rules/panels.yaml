@@ -1,12 +1,13 @@
 title: Panels
 markers: [$.metric_card, $.metric_cards, $.significance]
 applies: names_cards(value)
-unless: [KEY.MISSPELT]
+unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
 rules:
   - id: PANEL.UNREADABLE
     when: $.panel
     assert: panel_is_readable(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: "`data` names a CSV, TSV, JSON Lines or Parquet file inside the project"
     summary: The table, each column that is named, and each outcome can be read.
     why: A figure that could not be recomputed must not look like one that was.

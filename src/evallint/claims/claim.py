@@ -78,4 +78,4 @@ class Claim:
 
     @property
     def _arms(self) -> int:
-        return 2 if self.is_contrast else 1
+        return 2 if self.states("contrast") or len(self.node["counts"].items()) == 2 else 1

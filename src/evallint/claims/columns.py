@@ -40,6 +40,11 @@ class Column:
         order, ends = self._index
         return np.concatenate([order[ends[code] - self.sizes[code] : ends[code]] for code in codes])
 
+    def is_among(self, codes: Sequence[int], rows: Indices) -> NDArray[np.bool_]:
+        wanted = np.zeros(len(self.levels), bool)
+        wanted[list(codes)] = True
+        return wanted.take(self.codes.take(rows))
+
     def level_at(self, row: int) -> str:
         return str(self.levels[self.codes[row]])
 

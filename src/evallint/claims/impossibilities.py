@@ -111,6 +111,9 @@ def _interval_faults(evidence: Evidence, estimate: Figure | None) -> Iterator[Fa
         return
     advice = f"{right.method} is {written_like(claim.interval, ends)}" if right else ""
     allowed, plan = _range(evidence), if_possible(lambda: claim.recipe.plan)
+    if allowed and not all(allowed.low <= end.value <= allowed.high for end in ends):
+        # A t interval may truly overshoot the range.
+        allowed = None
     outside = [end for end in claim.interval if allowed and not end.agrees(allowed)]
     if low.span.low > high.span.high or (low.value > high.value and low.typed.step == high.typed.step):
         yield Failure(node, f"[{low}, {high}] is reversed; expected the lower end first", help=advice)

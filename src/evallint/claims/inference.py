@@ -12,7 +12,7 @@ from evallint.claims.recipe import IntervalPlan
 from evallint.spelling import counted
 from evallint.stats.arrays import Floats
 from evallint.stats.bootstrap import bootstrap_p_value
-from evallint.stats.design import Arm, Design, point_estimate
+from evallint.stats.design import Arm, Design, cluster_shares, point_estimate
 from evallint.stats.effect_sizes import cliffs_delta, cohens_d, cohens_dz
 from evallint.stats.guards import StatsError
 from evallint.stats.p_values import Alternative, ResampledP, p_tolerance
@@ -77,7 +77,7 @@ def bootstrap_test(design: Design, alternative: Alternative, replicates: Floats,
 def permutation_test(design: Design, alternative: Alternative, resamples: int, seed: int) -> Test:
     if design.candidate.weights is not None and not design.paired:
         raise StatsError("a permutation test of weighted strata needs paired arms")
-    x, y = _both(design, _votes)
+    x, y = _both(design, _means if design.candidate.weights is None else cluster_shares)
     found = (paired_permutation if design.paired else unpaired_permutation)(
         x, y, resamples, seed, alternative
     )
@@ -119,14 +119,6 @@ def _both(design: Design, of: Callable[[Arm], Floats]) -> tuple[Floats, Floats]:
 
 def _means(one: Arm) -> Floats:
     return one.totals[one.counts > 0] / one.counts[one.counts > 0]
-
-
-def _votes(one: Arm) -> Floats:
-    """Cluster means, scaled so that their sum is in proportion to a weighted estimate."""
-    if one.weights is None:
-        return _means(one)
-    scaled: Floats = one.totals * one.weights[one.strata] / np.bincount(one.strata, one.counts)[one.strata]
-    return scaled
 
 
 def _pairing(design: Design) -> str:

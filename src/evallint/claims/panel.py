@@ -24,6 +24,7 @@ from evallint.stats.arrays import MAX_MAGNITUDE, Floats, Indices
 KEY_ROLES = ("cluster", "surface", "block", "repetition")
 ROLES = (*KEY_ROLES, "stratum", "status")
 ROWS_NAMED = 3
+MOST_STATUSES = 50
 
 
 class Panel:

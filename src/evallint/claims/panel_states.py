@@ -8,13 +8,11 @@ import numpy as np
 
 from evallint.claims.labels import label_of
 from evallint.claims.obstacles import if_possible
-from evallint.claims.panel import Panel
+from evallint.claims.panel import MOST_STATUSES, Panel
 from evallint.claims.recipe import Recipe
 from evallint.language.failures import Failure
 from evallint.language.values import show
 from evallint.spelling import counted, fold, listing
-
-_MOST_STATUSES = 50
 
 
 def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> Iterator[Failure]:
@@ -28,9 +26,9 @@ def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> 
         advice = "if a complete row has another status, name it, as in `complete: ok` under `panel`"
         yield Failure(place, f"no row of {panel.name} is complete; its statuses are {found}", help=advice)
         return
-    if status and len(status.levels) > _MOST_STATUSES:
+    if status and len(status.levels) > MOST_STATUSES:
         reason = (
-            f"'{status.name}' has {len(status.levels):,} values; expected at most {_MOST_STATUSES} statuses"
+            f"'{status.name}' has {len(status.levels):,} values; expected at most {MOST_STATUSES} statuses"
         )
         yield Failure(place, reason, help="keep the details of a failure in another column")
         return

@@ -26,10 +26,8 @@ _AROUND_ESTIMATOR = {"mean", "rate", "compound", "average"}
 _METHOD_OF = {fold(name): name for name in METHODS} | {"bayesian": "bayes", "posterior": "bayes"}
 _AROUND_METHOD = {"interval", "ci", "score", "percentile", "seeded", "student", "welch", "paired"}
 _AROUND_METHOD |= {"query", "cluster", "clustered", "stratified", "row", "credible"}
-_POLICY_OF: dict[str, Literal["exclude", "score_zero"]] = {
-    **dict.fromkeys(("exclude", "excluded", "drop", "dropped", "omit", "completecase"), "exclude"),
-    **dict.fromkeys(("scorezero", "scoreaszero", "zero", "0"), "score_zero"),
-}
+_EXCLUDING = ("exclude", "excluded", "drop", "dropped", "omit", "omitted")
+_SCORING = ("score", "scored", "count", "counted", "zero", "0")
 _ROW_UNITS = ("row", "rows", "none")
 _WEIGHT_SLACK = 0.011
 
@@ -113,7 +111,11 @@ class Recipe:
         return next((child for child in states.children() if fold(str(child.key)) == fold(status)), states)
 
     def policy(self, status: str) -> str | None:
-        return _POLICY_OF.get("".join(self._words(self.policy_node(status))))
+        """`exclude` or `score_zero`, also in words such as "scored as zero"."""
+        words = self._words(self.policy_node(status)) or [""]
+        if words[0] in _EXCLUDING or words == ["complete", "case"]:
+            return "exclude"
+        return "score_zero" if words[0] in _SCORING and words[-1] in ("zero", "0") else None
 
     @remembered
     def plan(self) -> IntervalPlan:

@@ -10,7 +10,7 @@ from evallint.claims.claim import Claim
 from evallint.claims.columns import Column
 from evallint.claims.labels import label_of
 from evallint.claims.obstacles import Obstacle, if_possible
-from evallint.claims.panel import Panel
+from evallint.claims.panel import MOST_STATUSES, Panel
 from evallint.claims.recipe import POOLED_ESTIMATORS, WEIGHTED_ESTIMATORS
 from evallint.claims.selection import Filter, describe, filters_of, rows_of
 from evallint.language.failures import Failure
@@ -57,22 +57,20 @@ class Sample:
 
     def scores(self, estimator: str) -> list[Scores]:
         status = self.panel.roles.get("status")
-        zeroed = np.array(
-            [self.recipe.policy(s) == "score_zero" for s in status.levels[:1000]] if status else []
-        )
         # A compound card's policy is its estimator, so any other estimator is tried without it.
-        own = if_possible(lambda: self.recipe.estimator)
+        has_policy = status and if_possible(lambda: self.recipe.estimator) != "designed_event"
+        levels = status.levels[:MOST_STATUSES] if status and has_policy else []
+        zeroed = [code for code, level in enumerate(levels) if self.recipe.policy(level) == "score_zero"]
         arms = []
         for filters, rows in zip(self.filters, self.designed, strict=True):
-            values, complete = self.outcome[rows], self.panel.is_complete[rows]
-            counts = complete & ~np.isnan(values)
-            if estimator == "designed_event":
-                counts |= ~complete
-            elif status and zeroed.any() and own != "designed_event":
-                counts |= ~complete & np.isin(status.codes[rows], np.flatnonzero(zeroed))
-            if not counts.any():
+            values, missing = self.outcome.take(rows), ~self.panel.is_complete.take(rows)
+            values[missing] = 0.0 if estimator == "designed_event" else np.nan
+            if status and zeroed:
+                values[missing & status.is_among(zeroed, rows)] = 0.0
+            counted = ~np.isnan(values)
+            if not counted.any():
                 raise self._nothing(f"no row of {self.panel.name} with {describe(filters)} is complete")
-            arms.append(Scores(rows[counts], np.where(complete, values, 0.0)[counts]))
+            arms.append(Scores(rows[counted], values[counted]))
         return arms
 
     def design(

@@ -45,7 +45,7 @@ def rows_of(panel: Panel, filters: list[Filter]) -> Indices:
     (column, codes), *others = sorted(filters, key=lambda kept: kept[0].sizes[kept[1]].sum())
     rows = column.rows_at(codes)
     for column, codes in others:
-        rows = rows[np.isin(column.codes[rows], codes)]
+        rows = rows[column.is_among(codes, rows)]
     return rows
 
 

@@ -97,7 +97,7 @@ def read_columns(
     wanted = [f"coalesce(c{i}::varchar, '') as t{i}" for i in texts]
     wanted += [f"{_AS_NUMBER.format(f'c{i}::varchar', may_group_digits)} as n{i}" for i in numbers]
     with _database(file.path) as database:
-        query = f"create table panel as select {', '.join(wanted)} {_rows_of(file)} limit {MAX_ROWS + 1}"
+        query = f"create table panel as select {', '.join(wanted)} {_rows_of(file)}"
         ((count,),) = database.execute(query, [glob.escape(file.path), *file.options]).fetchall()
         if not 0 < count <= MAX_ROWS:
             raise TableError(f"it has more than {MAX_ROWS:,} rows" if count else "it has no rows")
@@ -106,7 +106,7 @@ def read_columns(
             database.execute(f"create type e{i} as enum (select distinct t{i} from panel)")
             ((levels[i],),) = database.execute(f"select enum_range(null::e{i})").fetchall()
         fetched = [f"enum_code(t{i}::e{i}) as t{i}" for i in texts] + [f"n{i}" for i in numbers]
-        arrays = database.execute(f"select {', '.join(fetched)} from panel").fetchnumpy()
+        arrays = database.sql(f"select {', '.join(fetched)} from panel").fetchnumpy()
     return (
         {i: Column(file.header[i], levels[i], np.asarray(arrays[f"t{i}"])) for i in texts},
         {i: np.asarray(arrays[f"n{i}"], dtype=np.float64) for i in numbers},

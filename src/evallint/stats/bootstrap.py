@@ -8,6 +8,7 @@ from evallint.stats.arrays import Floats, Indices
 from evallint.stats.design import (
     Arm,
     Design,
+    cluster_shares,
     design_noise,
     estimator_strata,
     frames,
@@ -18,6 +19,9 @@ from evallint.stats.draws import Generator, resample_positions
 from evallint.stats.guards import StatsError
 from evallint.stats.p_values import Alternative, ResampledP, p_from_counts
 
+# An arm with its sign, the order of its clusters among the positions, and where they start.
+_Term = tuple[int, Arm, Indices, int]
+
 
 def bootstrap(design: Design, resamples: int, seed: int, generator: Generator = "numpy") -> Floats:
     """The resampled estimates in ascending order, less any in which an arm had no rows."""
@@ -25,11 +29,15 @@ def bootstrap(design: Design, resamples: int, seed: int, generator: Generator = 
     terms = []
     for frame in frames(design):
         groups = sampling_groups(frame, design.stratified)
-        order = np.concatenate(groups)
-        terms += [(sign, _estimator(one, order, sum(sizes))) for sign, one in frame.signed_arms]
+        terms += [(sign, one, np.concatenate(groups), sum(sizes)) for sign, one in frame.signed_arms]
         sizes += map(len, groups)
-    batches = map(_times_drawn, resample_positions(sizes, resamples, seed, generator))
-    values: Floats = np.concatenate([sum(sign * of(times) for sign, of in terms) for times in batches])
+    is_linear = all(
+        (one.counts == 1).all() and (one.weights is None or design.stratified) for _, one, *_ in terms
+    )
+    of_positions = _as_sum(terms, sum(sizes)) if is_linear else _as_ratios(terms)
+    values = np.concatenate(
+        [of_positions(batch) for batch in resample_positions(sizes, resamples, seed, generator)]
+    )
     values = values[~np.isnan(values)]
     if len(values) == 0:
         raise StatsError("no resample has a row that counts")
@@ -42,6 +50,24 @@ def bootstrap_p_value(replicates: Floats, alternative: Alternative = "two-sided"
     """The percentile p-value, which is what authors state. To promote, pass it through `gate_p_value`."""
     against_greater, against_less = int((replicates <= 0).sum()), int((replicates >= 0).sum())
     return p_from_counts(against_greater, against_less, len(replicates), alternative, exact=False)
+
+
+def _as_sum(terms: list[_Term], width: int) -> Callable[[Indices], Floats]:
+    """Where every resample has the same denominators, each cluster drawn adds a fixed amount."""
+    amounts = np.zeros(width)
+    for sign, one, order, start in terms:
+        amounts[start : start + len(order)] += sign * cluster_shares(one)[order]
+    return lambda positions: amounts.take(positions).sum(axis=1)
+
+
+def _as_ratios(terms: list[_Term]) -> Callable[[Indices], Floats]:
+    estimators = [(sign, _estimator(one, order, start)) for sign, one, order, start in terms]
+
+    def estimate(positions: Indices) -> Floats:
+        times = _times_drawn(positions)
+        return np.asarray(sum(sign * of(times) for sign, of in estimators))
+
+    return estimate
 
 
 def _times_drawn(positions: Indices) -> Floats:

@@ -111,6 +111,14 @@ def estimator_strata(one: Arm) -> tuple[Indices, Floats]:
     return one.strata, one.weights
 
 
+def cluster_shares(one: Arm) -> Floats:
+    """What each cluster adds to the arm's estimate."""
+    codes, weights = estimator_strata(one)
+    counts = stratum_sums(one)[1][codes]
+    shares: Floats = one.totals * weights[codes] / weights.sum() / np.where(counts > 0, counts, 1)
+    return shares
+
+
 def stratum_sums(one: Arm) -> tuple[Floats, Floats]:
     codes, weights = estimator_strata(one)
     # np.sum adds pairwise; np.bincount's running sum would drift past `design_noise` on long tables.

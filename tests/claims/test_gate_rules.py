@@ -1,0 +1,152 @@
+import math
+
+import numpy as np
+import pytest
+
+import evallint
+
+WIN = "estimate: 0.03, interval: [0.01, 0.05], promote: true"
+
+
+def significance(more=""):
+    return f"significance: {{B: 10000, alpha: 0.05, {more}}}"
+
+
+@pytest.mark.parametrize(
+    ("claims", "declared", "objection"),
+    [
+        ([f"{WIN}, p_value: 0.049"], "", None),
+        ([f"{WIN}, p_value: <0.05"], "", None),
+        ([f"{WIN}, p_adjusted: 0.01"], "", None),
+        ([f"{WIN}, p_value: 0.05"], "", "p = 0.050 is not below alpha = 0.05"),
+        (
+            [f"{WIN}, p_value: 0.03", "p_value: 0.04"],
+            "",
+            "p = 0.030 becomes 0.060 after Holm over 2 comparisons",
+        ),
+        ([f"{WIN}, p_value: 0.03", "p_value: 0.04"], "correction: BH", None),
+        ([f"{WIN}, p_value: 0.03", "p_value: 0.04"], "correction: none", None),
+        ([f"{WIN}, p_value: 0.01"], "comparisons: 12", "becomes 0.120 after Holm over 12 comparisons"),
+        ([f"{WIN}, contrast: {{model: [a, b]}}"], "", "it states no `p_value`"),
+        ([WIN], "", "it is compared with nothing"),
+        (["p_value: 0.01, interval: [0.01, 0.05], promote: true"], "", "its direction is unknown"),
+        (
+            ["estimate: -0.03, interval: [-0.05, -0.01], p_value: 0.01, promote: true"],
+            "",
+            "Δ is -0.03, and higher",
+        ),
+        ([f"{WIN}, p_positive: 0.96", "p_positive: 0.5"], "method: bayes", None),
+        ([f"{WIN}, p_positive: 0.95"], "method: bayes", "P(Δ > 0) = 0.950 is not above 1 − alpha = 0.95"),
+    ],
+)
+def test_promotion_on_stated_figures(study, claims, declared, objection):
+    findings = study(*claims, panel=False, more=significance(declared))
+    assert len(findings) == bool(objection)
+    assert all(f.startswith("GATE.SIGNIFICANT: 'c1' cannot be promoted") and objection in f for f in findings)
+
+
+@pytest.mark.parametrize(
+    ("higher", "more", "objection"),
+    [
+        (None, significance(), "does not say which way is better"),
+        (False, significance(), "Δ is 0.03, and lower is better"),
+        (True, "", "declares no test and no alpha"),
+    ],
+)
+def test_promotion_needs_a_direction_and_a_test(study, higher, more, objection):
+    (finding,) = study(f"{WIN}, p_value: 0.001", card={"higher_is_better": higher}, panel=False, more=more)
+    assert objection in finding
+
+
+def test_the_gate_uses_the_recomputed_p(study):
+    claim = "contrast: {model: [new, old]}, interval: [-0.63, 1.63], p_value: 0.001, promote: true"
+    findings = study(claim, more=significance("method: t"))
+    assert [finding.partition(":")[0] for finding in findings] == ["CLAIM.P_VALUE", "GATE.SIGNIFICANT"]
+
+
+@pytest.mark.parametrize(("items", "is_promoted"), [(3, False), (12, True)])
+def test_a_clean_sweep_is_judged_by_the_sign_test(study, items, is_promoted):
+    data = "query,model,hit\n" + "".join(f"{i},new,1\n{i},old,0\n" for i in range(items))
+    panel = {"design": None, "columns": {"cluster": "query", "surface": "model"}}
+    findings = study(
+        "contrast: {model: [new, old]}, promote: true", data=data, panel=panel, more=significance()
+    )
+    assert any("GATE.SIGNIFICANT" in finding for finding in findings) != is_promoted
+
+
+def test_adjusted_p_values(study):
+    claims = [
+        "p_value: 0.010, p_adjusted: 0.030",
+        "p_value: 0.030, p_adjusted: 0.045",
+        "p_value: 0.20, p_adjusted: 0.20",
+    ]
+    assert study(*claims, panel=False, more=significance("correction: BH")) == []
+    assert study(*claims, panel=False, more=significance()) == [
+        "CLAIM.ADJUSTED: 0.045 is the Benjamini-Hochberg p; Holm over 3 comparisons turns 0.03 into about 0.060"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("entries", "faults"),
+    [
+        (["0.9, rank: 1", "0.9, rank: 1", "0.7, rank: 3", "0.7, rank: 4"], 0),
+        (["0.9, rank: 1", "0.7, rank: 2", "0.8, rank: 3"], 1),
+        (["0.9, rank: 1", "0.8, rank: 1"], 1),
+        (["0.9, rank: 1, leaderboard: qa", "0.8, rank: 1, leaderboard: asr"], 0),
+        (["null, rank: 1"], 1),
+    ],
+)
+def test_ranks(study, entries, faults):
+    findings = study(*(f"interval: [0, 1], score_norm: {entry}" for entry in entries), panel=False)
+    assert [finding.partition(":")[0] for finding in findings] == ["GATE.RANK"] * faults
+
+
+@pytest.mark.parametrize(
+    ("alternate", "entry", "expected"),
+    [
+        ("estimate: 0.07, p_value: 0.002", "status: stable, material: 2 pp", None),
+        ("estimate: -0.01", "status: stable", "the sign changes, from 0.08 to -0.01"),
+        ("estimate: -0.01", "status: sign_changed", None),
+        ("estimate: 0.07, p_value: 0.2", "status: stable", "the decision changes: only 'c1' is significant"),
+        (
+            "estimate: 0.07, interval: [-0.01, 0.15]",
+            "status: stable",
+            "only 'c1' has an interval that excludes zero",
+        ),
+        ("estimate: 0.05", "status: stable, material: 0.02", "by more than the material 0.02"),
+        ("note: lost", "status: stable", "'c2' states no estimate to compare"),
+    ],
+)
+def test_sensitivity_status(study, alternate, entry, expected):
+    gain = "contrast: {model: [new, old]}"
+    claims = [f"{gain}, estimate: 0.08, interval: [0.03, 0.13], p_value: 0.001", f"{gain}, {alternate}"]
+    more = f"sensitivities: [{{id: s, axis: weights, primary: c1, alternate: c2, {entry}}}]\n{significance()}"
+    findings = study(*claims, panel=False, more=more)
+    assert len(findings) == bool(expected)
+    assert all(finding.startswith("SENSITIVITY.STATUS") and expected in finding for finding in findings)
+
+
+def test_a_sensitivity_names_real_claims(study):
+    more = "sensitivities: [{id: s, axis: weights, primary: c1, alternate: c9, status: stable}]"
+    assert study("estimate: 0.625", more=more) == ["SENSITIVITY.STATUS: no claim has the id 'c9'"]
+
+
+@pytest.mark.parametrize("method", ["bootstrap", "permutation", "t", "bayes"])
+def test_null_data_is_promoted_no_more_often_than_alpha(project, config, method):
+    """End to end: each trial is 10 queries of 6 correlated rows an arm, judged alone and one-tailed."""
+    trials, rng = 500, np.random.default_rng(5)
+    rates = 1 / (1 + np.exp(rng.normal(size=(trials, 10, 1, 1)) + rng.normal(0, 0.7, (trials, 10, 2, 1))))
+    hits = rng.random((trials, 10, 2, 6)) < rates
+    data = "trial,query,model,run,hit\n" + "".join(
+        ",".join(map(str, key)) + f",{hit:d}\n"
+        for key, hit in zip(np.ndindex(hits.shape), hits.flat, strict=True)
+    )
+    claims = [
+        f"where: {{trial: {trial}}}, contrast: {{model: [1, 0]}}, promote: true" for trial in range(trials)
+    ]
+    panel = {"columns": {"cluster": "query"}, "design": {"trial": trials, "query": 10, "model": 2, "run": 6}}
+    more = f"significance: {{method: {method}, B: 1000, alpha: 0.05, tails: one, correction: none}}"
+    project({"a.yaml": config(*claims, panel=panel, more=more), "runs.csv": data})
+    findings = evallint.check(".", select=["GATE.SIGNIFICANT"], cache=False).findings
+    promoted = 1 - len(findings) / trials
+    assert 0.01 < promoted <= 0.05 + 3 * math.sqrt(0.05 * 0.95 / trials)
