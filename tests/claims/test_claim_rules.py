@@ -294,7 +294,7 @@ def test_no_value_breaks_a_rule(lint, cli, config, table, junk):
         "id where contrast counts n estimate variance interval effect_size p_value p_adjusted rank score_norm"
     )
     claims = "".join(f"  - {{card: rate, promote: true, {key}: {junk}}}\n" for key in keys.split())
-    fields = "event aggregation weights missing_states uncertainty range repeats".split()
+    fields = ["event", "aggregation", "weights", "missing_states", "uncertainty", "range", "repeats"]
     cards = "".join(f"  - {{<<: *base, id: {key}, {key}: {junk}}}\n" for key in fields)
     uses = "".join(
         f"  - {{card: {key}, {GAIN}, estimate: 0.1, interval: [0, 1], p_value: 0.1}}\n" for key in fields

@@ -72,7 +72,6 @@ def test_a_huge_empty_design_is_not_enumerated(study):
     ("weights", "where", "expected"),
     [
         ({"learn": 0.5, "buy": 0.3, "sell": 0.2}, "{}", "the weighted stratum 'sell' has no row in runs.csv"),
-        ({"learn": 1}, "{}", "card 'rate' gives no weight to 'buy'"),
         (
             {"learn": 0.5, "buy": 0.5},
             "{model: old, run: 2}",
@@ -84,6 +83,14 @@ def test_weights_need_rows(study, weights, where, expected):
     card = {"aggregation": "target_weighted", "weights": weights}
     (finding,) = study(f"where: {where}, estimate: 0.5", card=card)
     assert finding.startswith(f"PANEL.STRATA: {expected}")
+
+
+def test_weights_name_every_stratum_in_the_data(lint, config, table):
+    card = {"aggregation": "target_weighted", "weights": {"learn": 1}}
+    rule = "rules: [{id: T, when: $.metric_card, assert: weights_name_data_strata(value), level: error}]"
+    files = {"a.yaml": config("estimate: 0.5", card=card), "runs.csv": table, "own.rules": rule}
+    rules = [f.rule for f in lint(files, rules=["own.rules"]) if "gives no weight to 'buy'" in f.message]
+    assert sorted(rules) in (["PANEL.STRATA", "T"], ["CARD.WEIGHTS", "T"])
 
 
 def test_flow(study):

@@ -150,7 +150,8 @@ def _sensitivities(study: Study) -> Table:
         row |= {"primary": None, "alternate": None, "found": NOT_CHECKED}
         if isinstance(variant := variant_of(entry, study), Variant):
             row |= {"primary": variant.primary, "alternate": variant.alternate}
-            row["found"] = next(iter(variant.changes), "stable")
+            stable = "stable" if variant.has_threshold else "stable; no `material` size is declared"
+            row["found"] = next(iter(variant.changes), stable)
         rows += [row] if entry.mapping else []
     columns = {"id": "Variant", "axis": "Axis", "primary": "Primary", "alternate": "Alternate"}
     return Table("sensitivities", "Sensitivity grid", columns | {"status": "Stated", "found": "Found"}, rows)

@@ -10,6 +10,7 @@ import numpy as np
 from evallint.claims.columns import Column, combined_codes
 from evallint.claims.labels import label_of, labels_in
 from evallint.claims.panel import ROWS_NAMED, Panel
+from evallint.claims.recipe import Recipe
 from evallint.documents.nodes import Node
 from evallint.language.failures import Failure
 from evallint.language.values import show
@@ -64,6 +65,30 @@ def strata_faults(panel: Panel) -> Iterator[Failure]:
             others = f"; {count:,} clusters are split in all" if count > 1 else ""
             name = f"{cluster.name} {show(cluster.level_at(pair[0]))}"
             yield Failure(place, f"{name} is in two strata in {panel.name}: {strata}{others}")
+
+
+def weights_by_code(stratum: Column, recipe: Recipe) -> dict[int | None, float]:
+    node = recipe.card["weights"]
+    return {stratum.code_of(node.holding(name)): share for name, share in (recipe.weights or {}).items()}
+
+
+def unweighted_strata(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
+    stratum = panel.roles["stratum"]
+    named = weights_by_code(stratum, recipe)
+    if unnamed := [level for code, level in enumerate(stratum.levels) if level and code not in named]:
+        reason = (
+            f"card '{recipe.name}' gives no weight to {listing(map(show, unnamed))}, which {panel.name} has"
+        )
+        yield recipe.fault(recipe.card["weights"], reason, "name every stratum; a weight may be 0")
+
+
+def weight_faults(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
+    stratum, node = panel.roles["stratum"], recipe.card["weights"]
+    for name, share in (recipe.weights or {}).items():
+        if share and stratum.code_of(node.holding(name)) is None:
+            reason = f"the weighted stratum {show(name)} has no row in {panel.name}"
+            yield recipe.fault(node[name], reason, f"its strata are {listing(map(show, stratum.levels))}")
+    yield from unweighted_strata(panel, recipe)
 
 
 def _level_faults(panel: Panel, column: Column, entry: Node) -> Iterator[Failure]:

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from evallint.claims.claim_rules import obstacles_to
 from evallint.claims.flow import stages_of
 from evallint.claims.labels import label_of, labels_in
-from evallint.claims.obstacles import Obstacle, attempt
+from evallint.claims.obstacles import Obstacle, attempt, if_possible
+from evallint.claims.recipe import Recipe
 from evallint.claims.study import panel_of, study_of
+from evallint.comparability.meaning import lexicon_of
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.language.failures import Failure
@@ -68,6 +70,18 @@ def strata_are_sound(context: Context, node: Node) -> Iterator[Failure]:
 
         yield from strata_faults(panel)
         yield from obstacles_to(context, node, "strata")
+
+
+@check()
+def weights_name_data_strata(context: Context, card: Node) -> Iterator[Failure]:
+    """For CARD.WEIGHTS: the strata that the table beside a target-weighted card really has."""
+    recipe = Recipe(card, card, lexicon_of(context))
+    if if_possible(lambda: recipe.estimator == "target_weighted" and recipe.weights):
+        panel = _legible_panel(context, card.document.root["panel"])
+        if panel and "stratum" in panel.roles:
+            from evallint.claims.panel_design import unweighted_strata
+
+            yield from unweighted_strata(panel, recipe)
 
 
 @check(piecewise=True)

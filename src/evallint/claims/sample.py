@@ -11,6 +11,7 @@ from evallint.claims.columns import Column
 from evallint.claims.labels import label_of
 from evallint.claims.obstacles import Obstacle, if_possible
 from evallint.claims.panel import MOST_STATUSES, Panel
+from evallint.claims.panel_design import weight_faults, weights_by_code
 from evallint.claims.recipe import POOLED_ESTIMATORS, WEIGHTED_ESTIMATORS
 from evallint.claims.selection import Filter, describe, filters_of, rows_of
 from evallint.language.failures import Failure
@@ -162,7 +163,7 @@ class Sample:
         if estimator == "target_weighted" and self.recipe.weights is not None:
             # Selecting strata by name narrows the target to them. Losing one in any other way is a fault.
             is_narrowed = any(column is stratum for column, _ in filters)
-            weights = self._declared_weights(stratum, self.recipe.weights) * (weights if is_narrowed else 1)
+            weights = self._declared_weights(stratum) * (weights if is_narrowed else 1)
         empty = np.flatnonzero((weights > 0) & (np.bincount(stratum.codes[scores.rows], minlength=span) == 0))
         if len(empty):
             names = listing(show(stratum.levels[code]) for code in empty)
@@ -171,21 +172,11 @@ class Sample:
             raise Obstacle(Failure(self.claim.node["card"], reason, help=advice), "strata")
         return weights
 
-    def _declared_weights(self, stratum: Column, declared: dict[str, float]) -> Floats:
-        node = self.recipe.card["weights"]
-        codes = {name: stratum.code_of(node.holding(name)) for name in declared}
-        absent = [name for name, code in codes.items() if code is None and declared[name]]
-        by_code = {code: declared[name] for name, code in codes.items()}
-        unweighted = [level for code, level in enumerate(stratum.levels) if code not in by_code]
-        if absent or unweighted:
-            reason = (
-                f"the weighted stratum {listing(map(show, absent))} has no row in {self.panel.name}"
-                if absent
-                else f"card '{self.recipe.name}' gives no weight to {listing(map(show, unweighted))}"
-            )
-            advice = f"the table's strata are {listing(map(show, stratum.levels))}"
-            raise self.recipe.obstacle(node[absent[0]] if absent else node, reason, advice, "strata")
-        return np.array([by_code[code] for code in range(len(stratum.levels))])
+    def _declared_weights(self, stratum: Column) -> Floats:
+        if fault := next(weight_faults(self.panel, self.recipe), None):
+            raise Obstacle(fault, "strata")
+        by_code = weights_by_code(stratum, self.recipe)
+        return np.array([by_code.get(code, 0.0) for code in range(len(stratum.levels))])
 
     def _nothing(self, reason: str) -> Obstacle:
         status = self.panel.roles.get("status")

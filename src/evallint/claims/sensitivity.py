@@ -21,6 +21,7 @@ class Variant(NamedTuple):
     alternate: float
     changes: dict[str, str]
     """What changed, in words, by the status that it calls for. The gravest is first."""
+    has_threshold: bool
 
 
 def variant_of(entry: Node, study: Study) -> Variant | Failure | None:
@@ -45,7 +46,7 @@ def variant_of(entry: Node, study: Study) -> Variant | Failure | None:
     material = read_figure(entry["material"]) or read_figure(study.significance.node["mde"])
     if material and round(abs(alternate - primary), 12) > abs(material.value):
         changes["materially_changed"] = f"the estimate moves {moved}, by more than the material {material}"
-    return Variant(primary, alternate, changes)
+    return Variant(primary, alternate, changes, material is not None)
 
 
 def _claim_named(reference: Node, study: Study) -> Evidence | Failure | None:

@@ -35,7 +35,7 @@ def bootstrap(design: Design, resamples: int, seed: int, generator: Generator = 
         (one.counts == 1).all() and (one.weights is None or design.stratified) for _, one, *_ in terms
     )
     of_positions = _as_sum(terms, sum(sizes)) if is_linear else _as_ratios(terms)
-    values = np.concatenate(
+    values: Floats = np.concatenate(
         [of_positions(batch) for batch in resample_positions(sizes, resamples, seed, generator)]
     )
     values = values[~np.isnan(values)]
