@@ -120,9 +120,8 @@ rules:
 
   - id: REF.FORMAT
     when: $.export_manifest.references[*]
-    assert: type(value) != 'string' or matches('^[^\s:][^:]* v\d+\.\d+:\S(.*\S)?$')
+    assert: reference_well_formed(value)
     level: warning
-    message: "the reference {show(value)} is not of the form `Volume vX.Y:Anchor`"
     help: write it like `EFT.WP.Core.Metrology v1.0:check_dim`
     summary: A reference reads `Volume vX.Y:Anchor`.
     why: Without a version and an anchor, a reference drifts as the volume is revised.

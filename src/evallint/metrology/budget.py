@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import ChainMap, Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from evallint.documents.nodes import Node
@@ -94,11 +95,13 @@ class Budget:
         return None
 
     @property
-    def metrics(self) -> dict[str, Node]:
+    def metrics(self) -> Mapping[str, Node]:
         """Those that `measurand` may name."""
         shared, own = self.block.document.root["metrics"], beside(self.block, "metrics")
         by_name = metrics_by_name(self._context, shared)
-        return by_name if own.value is shared.value else by_name | metrics_by_name(self._context, own)
+        return (
+            by_name if own.value is shared.value else ChainMap(metrics_by_name(self._context, own), by_name)
+        )
 
     def _scales(self) -> list[Scale]:
         stated = [(self.block["result"]["unit"], "the result")]

@@ -38,9 +38,10 @@ def components_complete(context: Context, block: Node) -> Iterator[Failure]:
 @check(piecewise=True)
 def measurand_exists(context: Context, name: Node) -> Iterator[Failure]:
     budget = budget_of(context, name.parent or name)
+    if not budget.is_measurand_unknown:
+        return
     # The metric that is meant may be one whose name has a finding of its own.
-    names_given = (metric["name"].path for metric in beside(budget.block, "metrics").children())
-    if budget.is_measurand_unknown and not any(map(context.is_silenced, names_given)):
+    if not any(context.is_silenced(m["name"].path) for m in beside(budget.block, "metrics").children()):
         names = budget.metrics
         advice = did_you_mean(name.text, names) or f"the metrics are {listing(map(show, sorted(names)))}"
         yield Failure(name, f"the measurand {show(name.value)} is not a metric", "no such metric", advice)

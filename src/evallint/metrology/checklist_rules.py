@@ -1,7 +1,8 @@
-"""What the chapter's checklist asks a config to state, and the rule function that reports the gaps."""
+"""What the chapter's checklist asks a config to state, and the rule functions that report the gaps."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from evallint.documents.nodes import Node
@@ -20,6 +21,7 @@ _FIELDS = {
     "propagation": ("rule",),
     "coverage_policy": ("target", "k"),
 }
+_REFERENCE = r"[^\s:][^:]* v\d+\.\d+:\S(?:.*\S)?"
 _SAMPLES = {
     "metrology": "{units: SI, check_dim: true}",
     "method": "bootstrap",
@@ -41,6 +43,13 @@ def checklist_complete(context: Context, root: Node) -> Iterator[Failure]:
             samples = [f"`{key}: {_SAMPLES[key]}`" for key in keys if key in _SAMPLES]
             advice = f"for example, add {listing(samples)}" if samples else ""
             yield Failure(owner[keys[0]], describe_gap(owner, keys), help=advice)
+
+
+@check(piecewise=True)
+def reference_well_formed(context: Context, reference: Node) -> Iterator[Failure]:
+    if reference.text is not None and not re.fullmatch(_REFERENCE, reference.text):
+        reason = f"the reference {show(reference.text)} is not of the form `Volume vX.Y:Anchor`"
+        yield Failure(reference, reason, "expected Volume vX.Y:Anchor")
 
 
 def gaps(root: Node, *names: str) -> Iterator[tuple[Node, list[str]]]:

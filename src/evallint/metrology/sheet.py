@@ -5,16 +5,19 @@ from __future__ import annotations
 from evallint.documents.nodes import Document, Node, format_path
 from evallint.language.context import Context
 from evallint.language.values import plain
-from evallint.metrology.blocks import blocks, each_gate, owners, promotions
+from evallint.metrology.blocks import GATE_KEYS, blocks, each_gate, owners, promotions
 from evallint.metrology.checklist_rules import describe_gap, gaps
 from evallint.metrology.formula_rules import ARRIVAL_KEYS, arrival_use
 from evallint.metrology.tables import budget_table, power_table
 from evallint.metrology.unchecked_rules import unchecked_result
 from evallint.sheets import Requirement, Sheet
-from evallint.spelling import counted
+from evallint.spelling import counted, listing
 
 _SOURCE = "the chapter, §X"
 _STRUCTURE = ("SCHEMA.", "KEY.")
+# Where one of these fires, a promotion may not have been tested at all.
+_BLOCK_A_VERDICT = ("CLAIM.UNCHECKED", "CARD.REFERENCE", "PANEL.")
+_EVIDENCE = ("$.panel", "$.metric_card", "$.metric_cards")
 
 
 def sheet(document: Document, context: Context) -> Sheet | None:
@@ -69,28 +72,32 @@ def _gates(root: Node) -> Requirement:
     claims, promoted = root["claims"].items(), promotions(root)
     reasons = [f"the alpha, B and correction of {counted(len(gates), 'gate')} are those of `significance`"]
     outcome = f"{counted(len(promoted), 'promotion')} passed the test" if promoted else "nothing is promoted"
-    has_test = bool(blocks(root, "significance"))
+    tests = blocks(root, "significance")
+    settings = [format_path(test[key].path) for test in tests for key in GATE_KEYS]
     return Requirement(
         "gates",
         "Gates and ranks follow significance, and nothing is promoted without it",
         _SOURCE,
-        ("GATE.", "SIG.UNREACHABLE"),
+        ("GATE.", "SIG.", *_STRUCTURE, *(_BLOCK_A_VERDICT if promoted else ())),
         _first([*blocks(root, "gates"), *blocks(root, "claims")], root).locate(),
         met="; ".join([*reasons[: len(gates)], outcome]),
-        lacks="there is no `significance` for them to follow" if (gates or promoted) and not has_test else "",
+        lacks="there is no `significance` for them to follow" if (gates or promoted) and not tests else "",
         unchecked="" if gates or claims else "the document has no `gates` and no `claims` to check",
+        paths=(*_paths(root, "gates", "claims"), *settings, *(_EVIDENCE if promoted else ())),
     )
 
 
 def _arrival(root: Node) -> Requirement:
     use, arrival = arrival_use(root), root["metrology"]["arrival"]
+    absent = [key for key in ARRIVAL_KEYS if arrival[key].text is None]
     return Requirement(
         "arrival",
         "T_arr, if it appears, has delta_form, path and measure",
         _SOURCE,
-        ("MATH.ARRIVAL", *(("METROLOGY.FORMULA",) if use else ())),
+        ("MATH.ARRIVAL", *(("METROLOGY.FORMULA", "MATH.NOTATION") if use else ())),
         (arrival if arrival.exists else use or root).locate(),
         met=_summary([arrival], ARRIVAL_KEYS) if use else "T_arr does not appear",
+        lacks=f"`metrology.arrival` gives no {listing(absent, 'or')}" if use and absent else "",
     )
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from evallint.documents.nodes import Node
+from evallint.documents.nodes import ABSENT, Document, Node
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
-from evallint.language.values import show
+from evallint.language.values import plain, show
 from evallint.metrology.blocks import (
     GATE_KEYS,
     beside,
@@ -97,13 +97,11 @@ def alpha_reachable(context: Context, block: Node) -> Iterator[Failure]:
 def level_matches_alpha(context: Context, holder: Node) -> Iterator[Failure]:
     """Of a budget beside gates, or of a card on which a claim is promoted."""
     if holder.key == "uncertainty":
-        is_gating = bool(beside(holder, "gates").children())
+        is_gating = beside(holder, "gates").value not in (ABSENT, None, [], {})
         stated = holder["coverage_policy"]["target"]
         level = target_level(stated) if is_gating else None
     else:
-        is_gating = any(
-            claim["card"].value == holder["id"].value for claim in promotions(holder.document.root)
-        )
+        is_gating = plain(holder["id"].value) in _promoted_cards(context, holder.document)
         stated = holder["uncertainty"]["level"]
         level = _fraction(stated, context) if is_gating else None
     if level is None:
@@ -119,8 +117,13 @@ def level_matches_alpha(context: Context, holder: Node) -> Iterator[Failure]:
 
 @check(piecewise=True)
 def gates_follow_significance(context: Context, gates: Node) -> Iterator[Failure]:
-    own = beside(gates, "significance")
-    sources = [own] if own.exists else blocks(gates.document.root, "significance")
+    sources = [beside(gates, "significance")]
+    if not sources[0].exists and gates.path == ("gates",):
+        by_settings = {
+            show([test[key].value for key in GATE_KEYS]): test
+            for test in blocks(gates.document.root, "significance")
+        }
+        sources = list(by_settings.values())
     for gate in each_gate(gates):
         yield from lacking(context, gate, GATE_KEYS, "the gate")
         # A gate over several tasks may follow any one of them.
@@ -138,6 +141,13 @@ def _power_shortfall(block: Node, wanted: float, mde: float, n: int) -> Iterator
             yield Failure(block["power"], reason, f"expected {reached:.3f}", advice)
     except StatsError as error:
         yield Failure(block["power"], f"power, mde and n do not fit together: {error}")
+
+
+def _promoted_cards(context: Context, document: Document) -> set[str]:
+    def gather() -> set[str]:
+        return {plain(claim["card"].value).partition("@")[0] for claim in promotions(document.root)}
+
+    return context.once((_promoted_cards, document), gather)
 
 
 def _fraction(level: Node, context: Context) -> float | None:

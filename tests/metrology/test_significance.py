@@ -1,0 +1,127 @@
+import json
+
+import pytest
+
+
+def significance(**fields):
+    return {"significance": {"method": "permutation", "B": 10000, "alpha": 0.05, "seed": 1} | fields}
+
+
+def rules(findings):
+    return [finding.rule for finding in findings]
+
+
+@pytest.mark.parametrize(
+    ("fields", "least_b"),
+    [
+        ({"B": 1000, "comparisons": 25}, None),
+        ({"B": 999, "comparisons": 25}, 1000),
+        ({"B": 1000, "comparisons": 50, "tails": "one"}, None),
+        ({"B": 1000, "comparisons": 51, "tails": "one"}, 1020),
+        ({"B": 1000, "comparisons": 200, "correction": "BH"}, None),
+        ({"B": 39, "correction": "BH"}, 40),
+        ({"B": 10, "comparisons": 200, "method": "t"}, None),
+    ],
+)
+def test_alpha_is_within_reach(faults, fields, least_b):
+    assert [found.help for found in faults(significance(**fields))] == [
+        f"raise B to {least_b} or more"
+    ] * bool(least_b)
+
+
+def test_claimed_contrasts_count_towards_the_family(faults):
+    config = significance(correction="none") | {"claims": [{"contrast": {"model": ["b", "a"]}}] * 2}
+    [found] = faults(config, select="SIG.")
+    assert found.message == "there is no correction, though there are 2 comparisons"
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"online": True}, ["SIG.POWER"]),
+        ({"online": True, "mde": 0.02}, ["SIG.POWER"]),
+        ({"online": True, "mde": 0.02, "n": 5000}, []),
+        ({"online": True, "power": 80}, ["SCHEMA.INVALID"]),
+        ({"online": True, "powr": 0.8}, ["KEY.MISSPELT"]),
+        ({"power": 0.5, "mde": None}, []),
+        ({"power": 0.8, "mde": 0.5, "n": 64, "effect_size": "cohens_d", "method": "t"}, []),
+        ({"power": 0.8, "mde": 0.5, "n": 640, "effect_size": "cohens_d"}, []),
+        ({"power": 0.8, "mde": 5, "sd": 10, "n": 34, "paired": True}, []),
+        ({"power": 0.8, "mde": 5, "sd": 10, "n": 34}, ["SIG.POWER"]),
+        ({"power": 0.8, "mde": 0.5, "baseline_rate": 0.9, "n": 34}, ["SIG.POWER"]),
+        ({"power": 0.8, "mde": 0.02, "n": 34, "effect_size": "delta"}, ["FIGURE.UNCHECKED"]),
+    ],
+)
+def test_power(faults, fields, expected):
+    assert rules(faults(significance(**fields))) == expected
+
+
+def test_reference_sample_sizes_are_advised(faults, shared):
+    cases = json.loads((shared / "data" / "stats-reference.json").read_text())["cases"]
+    cases = [
+        case for case in cases if case["function"] == "sample_size_means" and case["expected"]["n_ceil"] > 4
+    ]
+    assert cases
+    for case in cases:
+        given = case["input"]
+        config = significance(
+            method="t" if given["test"] == "t" else "bootstrap",
+            alpha=given["alpha"],
+            tails="two" if given["alternative"] == "two-sided" else "one",
+            paired=given["design"] == "paired",
+            effect_size="cohens_d",
+            power=given["power"],
+            mde=given["d"],
+            n=2,
+        )
+        [found] = faults(config)
+        assert f"needs n = {case['expected']['n_ceil']:,}," in found.help, case["id"]
+
+
+GATE = {"alpha": 0.05, "B": 10000, "correction": "BH"}
+
+
+@pytest.mark.parametrize(
+    ("gates", "messages"),
+    [
+        ([GATE], []),
+        ({"promote": GATE | {"B": 1000}}, ["the gate's B is 1000, but that of `significance` is 10000"]),
+        (
+            GATE | {"correction": "none"},
+            ["the gate's correction is 'none', but that of `significance` is 'BH'"],
+        ),
+        ([{"alpha": 0.05}], ["the gate lacks 'B' and 'correction'"]),
+        ([GATE | {"alpha": None}], ["the gate leaves 'alpha' empty"]),
+        ([GATE | {"B": "10000"}], ["'B' is the text '10000'; expected a whole number"]),
+    ],
+)
+def test_gates(faults, gates, messages):
+    assert [found.message for found in faults(significance(correction="BH") | {"gates": gates})] == messages
+
+
+def test_a_gate_is_not_blamed_for_a_fault_in_significance(faults):
+    assert rules(faults(significance(correction="bh") | {"gates": [GATE]})) == ["SIG.CORRECTION_ALLOWED"]
+
+
+def test_a_tasks_gate_follows_the_tasks_significance(faults):
+    task = significance(correction="BH", alpha=0.01) | {"gates": [GATE]}
+    [found] = faults(significance(correction="BH") | {"tasks": [task]})
+    assert (found.rule, found.path) == ("GATE.PARAMS", "$.tasks[0].gates[0].alpha")
+
+
+@pytest.mark.parametrize(
+    ("level", "tails", "promote", "count"),
+    [
+        (0.95, "two", True, 0),
+        ("95%", "two", True, 0),
+        ("90%", "two", True, 1),
+        (0.9, "one", True, 0),
+        (0.9, "two", False, 0),
+    ],
+)
+def test_a_promoted_cards_level_goes_with_alpha(faults, level, tails, promote, count):
+    config = significance(tails=tails) | {
+        "metric_card": {"id": "rate", "uncertainty": {"method": "t", "level": level}},
+        "claims": [{"card": "rate", "promote": promote}],
+    }
+    assert rules(faults(config, select="SIG.")) == ["SIG.ALPHA_LEVEL"] * count
