@@ -6,6 +6,7 @@ PEERS is the folder that install-peers filled. Exits with 1 if a target is misse
 
 import argparse
 import json
+import platform
 import re
 import shutil
 import subprocess
@@ -29,6 +30,7 @@ class Row(NamedTuple):
     target: float
     confirm: Callable[["Row"], None]
     megabytes: int | None = None
+    decides_exit_status: bool = True
 
 
 def planted(folder: Path) -> set[tuple[str, str]]:
@@ -85,10 +87,8 @@ def generated_rows(work: Path, peers: Path, seed: int) -> Iterator[Row]:
     subprocess.run([sys.executable, HERE / "generate.py", work, "--seed", str(seed)], check=True)
     rules = HERE / "peers"
     # The package's own launcher is a Python script, and the peer should not pay for that.
-    binary = max(
-        (peers / "sourcemeta").glob("lib/*/site-packages/sourcemeta_jsonschema/*"),
-        key=lambda p: p.stat().st_size,
-    )
+    name = f"jsonschema-{sys.platform}-{platform.machine().replace('aarch64', 'arm64')}"
+    (binary,) = (peers / "sourcemeta").glob(f"lib/*/site-packages/sourcemeta_jsonschema/{name}")
     commands = {
         "OPA": [peers / "rego/bin/opa", "exec", "--decision", "main/deny", "-b", rules / "rego"],
         "conftest": [peers / "rego/bin/conftest", "test", "--no-color", "-p", rules / "rego"],
@@ -120,16 +120,35 @@ def harness_rows(work: Path, peers: Path) -> Iterator[Row]:
     listing.write_text("\n".join(files))
     # As pre-commit runs it: the files shared between two processes.
     halves = ["xargs", "-a", listing, "-d", "\n", "-s", "1500000", "-P", "2", "-n", str(len(files) // 2 + 1)]
-    peer = Command([*halves, peers / "python/bin/check-yaml", "--unsafe"], tasks)
     whole = Command([EVALLINT, "check", "--no-cache", "."], tasks)
-    yield Row("lm-eval's task files", "check-yaml", whole, peer, 2.0, reads_the_harness, 500)
     edited = tasks / files[len(files) // 2]
     Command([EVALLINT, "check", "."], tasks).output()
-    for name, options in (("named", []), ("named by the hook", ["--changed"])):
-        edit = lambda: edited.write_bytes(edited.read_bytes() + b"\n# edited")  # noqa: E731
-        one = Command([EVALLINT, "check", *options, edited], tasks, edit)
+
+    def edit() -> None:
+        edited.write_bytes(edited.read_bytes() + b"\n# edited")
+
+    one = Command([EVALLINT, "check", edited], tasks, edit)
+    hook = Command([EVALLINT, "check", "--changed", edited], tasks, edit)
+    # pip and pre-commit install check-yaml with ruamel.yaml's Python parser. Its C parser is an extra.
+    for name, environment in (
+        ("check-yaml", "python"),
+        ("check-yaml with the C parser added", "python-clib"),
+    ):
+        peer = Command([*halves, peers / environment / "bin/check-yaml", "--unsafe"], tasks)
+        is_goal = environment == "python"
+        yield Row("lm-eval's task files", name, whole, peer, 2.0, reads_the_harness, 500, is_goal)
         yield Row(
-            f"the same, warm, one file edited and {name}", "check-yaml", one, peer, 0.4, reads_the_harness
+            "the same, warm, one file edited and named",
+            name,
+            one,
+            peer,
+            0.4,
+            reads_the_harness,
+            None,
+            is_goal,
+        )
+        yield Row(
+            "the same, through the hook's --changed", name, hook, peer, 0.4, reads_the_harness, None, is_goal
         )
 
 
@@ -150,7 +169,7 @@ def report(row: Row, rounds: int) -> bool:
     target = f"{row.target}" + (f", in {row.megabytes} MB" if row.megabytes else "")
     figures = (f"{ours:.3f}", f"{peer:.3f}", f"{ours / peer:.3f}", f"{memory:.0f}")
     print_row(row.name, row.peer_name, *figures, target, "met" if is_met else "missed")
-    return is_met
+    return is_met or not row.decides_exit_status
 
 
 def main() -> int:

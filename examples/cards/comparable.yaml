@@ -2,7 +2,7 @@
 metric_cards:
   - id: search-team
     version: 1
-    label: visibility rate
+    label: mention share
     event: mention
     numerator: responses that name the product
     denominator: complete responses

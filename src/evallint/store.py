@@ -58,11 +58,9 @@ def _entry_path(kind: str, key: str) -> str:
     return os.path.join(folder, f"{kind}-{digest_of(_build(), key)}{_SUFFIX}")
 
 
-@cache
 def _user_cache_folder() -> str:
-    from platformdirs import user_cache_dir
-
-    return user_cache_dir("evallint", appauthor=False)
+    """Where pre-commit keeps its own. Importing platformdirs would add a fifth to the hook's time."""
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "evallint")
 
 
 @cache

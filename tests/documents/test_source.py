@@ -180,3 +180,22 @@ def test_any_text_gives_data_or_a_located_problem(text):
     assert source.is_readable or source.problems
     for problem in source.problems:
         assert source.locate(problem.start, problem.end).line <= text.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "- {a: 1, b: [x, y]}\n",
+        "- a: 1  # c\r\n  b:\r\n  - |\r\n    é\r\n  - y\r\n# c\r\n",
+        "- !x\n  a: 1\n  b: [x, {<<: {c: y}}]\n",
+        "- a: .nan\n  b: [x, y]\n",
+        "- - a\n  - b: y\n",
+    ],
+)
+def test_a_long_file_has_the_same_spans_as_one_that_is_marked_throughout(item):
+    text = "#" * 70_000 + "\nitems:\n" + item * 300 + "last: {a: 1}\n"
+    sparse, whole = (documents_of(read(text + ending))[0].root for ending in ("", "# &anchor"))
+    pending = [(sparse["items"][250], whole["items"][250]), (sparse["last"], whole["last"])]
+    for ours, theirs in pending:
+        assert (ours.locate(), ours["absent"].locate()) == (theirs.locate(), theirs["absent"].locate())
+        pending += zip(ours.children(), theirs.children(), strict=True)

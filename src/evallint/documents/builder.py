@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+import sys
 from array import array
 from collections.abc import Iterable
 from types import ModuleType
@@ -20,6 +21,7 @@ _UNSEEN = object()
 # Plain scalars that need no attention, by their text. Keys and enums repeat across a whole run.
 _ORDINARY: dict[str, Any] = {}
 _MOST_REMEMBERED = 50_000
+_LONG_CONTAINER = 200
 
 
 class Builder:
@@ -27,10 +29,12 @@ class Builder:
 
     With `marked`, `marks` holds for each list a start and an end per item, and for each mapping a
     start and an end per key and per value, in the container's own order. An alias or a merged key
-    carries the offsets of the text that it stands for.
+    carries the offsets of the text that it stands for. With `sparse`, the insides of the later items
+    of a long container go unmarked; that needs a text with no anchor.
     """
 
-    def __init__(self, *, marked: bool, as_pyyaml: bool) -> None:
+    def __init__(self, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> None:
+        self._marked_items = _LONG_CONTAINER if sparse else sys.maxsize
         self.documents: list[Any] = []
         self.marked = marked
         self.marks: dict[int, tuple[Any, array[int]]] = {}
@@ -53,7 +57,7 @@ class Builder:
         list_start, list_end = events.SequenceStartEvent, events.SequenceEndEvent
         self._mapping_start = mapping_start
         ordinary, opened, anchors = _ORDINARY.get, self._open, self._anchors
-        items = self.documents
+        items, marked_items, stream_end = self.documents, self._marked_items, events.StreamEndEvent
         marks = array("I") if self.marked else None
         if marks is not None:
             self.marks[id(items)] = (items, marks)
@@ -78,9 +82,9 @@ class Builder:
                     raise _refusal("YAML.LIMIT", f"nested more than {MAX_DEPTH} levels deep", event)
                 if event.anchor is not None:
                     anchors[event.anchor] = None
-                items = []
                 if marks is not None:
-                    marks = array("I")
+                    marks = array("I") if len(items) < marked_items else None
+                items = []
             elif kind is mapping_end or kind is list_end:
                 value, inner = items, marks
                 if kind is mapping_end:
@@ -95,13 +99,14 @@ class Builder:
                 first, items, outer = opened.pop()
                 items.append(value)
                 start = end = 0
-                if marks is not None and inner is not None and outer is not None:
+                if outer is not None:
                     start = first.start_mark.index
                     # A block ends with its last value, so that trailing comments stay outside it.
                     end = event.end_mark.index if first.flow_style or not marks else max(marks[-1], start)
                     outer.append(start)
                     outer.append(end)
-                    self.marks[id(value)] = (value, inner)
+                    if inner is not None:
+                        self.marks[id(value)] = (value, inner)
                 marks = outer
                 if first.anchor is not None and anchors[first.anchor] is None:
                     anchors[first.anchor] = (value, start, end)
@@ -110,6 +115,8 @@ class Builder:
                 items.append(value)
                 if marks is not None:
                     marks.extend((start, end))
+            elif kind is stream_end:
+                break
             else:
                 anchors.clear()
         if self._merge_marks_seen:
@@ -207,7 +214,7 @@ class Builder:
             if not isinstance(source, dict):
                 message = "the merge key << takes a mapping or a list of mappings"
                 raise Unreadable(Problem("YAML.SYNTAX", message, place[0], place[1]))
-            offsets = self.marks[id(source)][1] if self.marked else ()
+            offsets = self.marks[id(source)][1] if id(source) in self.marks else ()
             for index, (name, item) in enumerate(source.items()):
                 merged.setdefault(name, (item, offsets[index * 4 : index * 4 + 4]))
 

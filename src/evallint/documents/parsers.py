@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
+from itertools import repeat
 from typing import Any
 
 import yaml.events
@@ -61,19 +62,19 @@ _PLAIN_WORDS = (
 )
 
 
-def parse(text: str, *, marked: bool, as_pyyaml: bool) -> Builder:
+def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> Builder:
     """The documents of `text`. Raises Unreadable."""
     if text.endswith(" ") and text.rstrip(" ").endswith("\n"):
         text += "\n"  # Both parsers drop a last line of spaces from a block scalar unless it is ended.
     if "&" not in text or not _ANCHOR_WITH_COLON.search(text):
-        builder = Builder(marked=marked, as_pyyaml=as_pyyaml)
+        builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
         try:
-            builder.build(iter(CParser(text).get_event, None), yaml.events)
+            builder.build(map(CParser.get_event, repeat(CParser(text))), yaml.events)
             return builder
         except YAMLError as error:
             if len(text) > _LONG_TEXT and (getattr(error, "problem", None) or "").startswith(_CERTAIN_FAULTS):
                 raise Unreadable(_syntax_problem(error)) from None
-    builder = Builder(marked=marked, as_pyyaml=as_pyyaml)
+    builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
     _build_with_ruamel(text, builder)
     return builder
 

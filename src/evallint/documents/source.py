@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,6 +16,8 @@ from evallint.findings import Location
 
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
 _MARK_AT_ONCE = 64_000
+
+_ANCHOR = re.compile(r"&(?<![^\s\[{,:]&)\S")
 
 Span = tuple[int, int]
 
@@ -41,6 +44,8 @@ class Source:
         self.has_non_finite = False
         self.is_readable = True
         self._as_pyyaml = as_pyyaml
+        self._outline: Builder | None = None
+        self._parts: dict[Span, tuple[Builder, int] | None] = {}
         self._added_spaces: list[int] = []
         self._positions: dict[int, dict[str, int]] = {}
         try:
@@ -67,18 +72,29 @@ class Source:
         return self.lines.locate(start, end)
 
     def place(self, document: int, path: Path) -> Place:
-        container: Any = self._marked.documents
+        built, shift = self._outline or self._marked, 0
+        container: Any = built.documents
         key: Span | None = None
         value: Span = (0, 0)
         for step in (document, *path):
+            if isinstance(container, dict | list) and id(container) not in built.marks:
+                part = self._part(value, container)
+                if part is None:
+                    self._outline = None
+                    return self.place(document, path)
+                built, shift = part
+                container = built.documents[0]
             position = self._position(container, step)
             if position is None:
                 return Place(key, value, container, is_exact=False)
-            marks = self._marked.marks[id(container)][1]
+            marks = built.marks[id(container)][1]
             if isinstance(container, dict):
-                key, value = self._span(marks, position * 4), self._span(marks, position * 4 + 2)
+                key, value = (
+                    self._span(marks, position * 4, shift),
+                    self._span(marks, position * 4 + 2, shift),
+                )
             else:
-                key, value = None, self._span(marks, position * 2)
+                key, value = None, self._span(marks, position * 2, shift)
             container = container[step]
         return Place(key, value, container, is_exact=True)
 
@@ -97,8 +113,11 @@ class Source:
     def _read(self, raw: bytes | OSError) -> None:
         self.text = self._decode(raw)
         built = self._parse_as_meant()
-        if built.marked:
-            self._marked = built
+        if built.marked and not self._added_spaces:
+            if self._is_sparse:
+                self._outline = built
+            else:
+                self._marked = built
         self.data = built.documents
         self.has_non_finite = built.has_non_finite
         self.ambiguous = [self._in_original(problem) for problem in built.ambiguous]
@@ -124,7 +143,12 @@ class Source:
 
     def _parse_as_meant(self) -> Builder:
         try:
-            built = parse(self.text, marked=len(self.text) > _MARK_AT_ONCE, as_pyyaml=self._as_pyyaml)
+            built = parse(
+                self.text,
+                marked=len(self.text) > _MARK_AT_ONCE,
+                as_pyyaml=self._as_pyyaml,
+                sparse=self._is_sparse,
+            )
         except Unreadable as error:
             if error.problem.rule == "YAML.SYNTAX" and self._mend(None, error.problem.start):
                 return self._marked
@@ -152,6 +176,23 @@ class Source:
     def _marked(self) -> Builder:
         return parse(self.text, marked=True, as_pyyaml=self._as_pyyaml)
 
+    @cached_property
+    def _is_sparse(self) -> bool:
+        """With no anchor, any part of a long text can be parsed alone when its offsets are wanted."""
+        return len(self.text) > _MARK_AT_ONCE and not _ANCHOR.search(self.text)
+
+    def _part(self, span: Span, expected: Any) -> tuple[Builder, int] | None:
+        """One container's offsets, and what to add to them. None if it reads differently alone."""
+        if span not in self._parts:
+            start, end = span
+            indent = 0 if self.text[start] in "[{" else self.lines.position(start)[1] - 1
+            try:
+                built = parse(" " * indent + self.text[start:end], marked=True, as_pyyaml=self._as_pyyaml)
+            except Unreadable:
+                return None
+            self._parts[span] = (built, start - indent) if built.documents == [expected] else None
+        return self._parts[span]
+
     def _position(self, container: Any, step: str | int) -> int | None:
         if isinstance(container, list):
             return step if isinstance(step, int) and 0 <= step < len(container) else None
@@ -161,8 +202,8 @@ class Source:
             self._positions[id(container)] = {key: position for position, key in enumerate(container)}
         return self._positions[id(container)].get(step)
 
-    def _span(self, marks: Any, index: int) -> Span:
-        return self._original(marks[index]), self._original(marks[index + 1])
+    def _span(self, marks: Any, index: int, shift: int = 0) -> Span:
+        return self._original(marks[index] + shift), self._original(marks[index + 1] + shift)
 
     def _original(self, offset: int) -> int:
         return offset - bisect_left(self._added_spaces, offset)

@@ -8,11 +8,13 @@ import stat
 from collections.abc import Callable, Hashable, Mapping
 from functools import lru_cache
 from hashlib import file_digest
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evallint.documents.problems import MAX_BYTES
-from evallint.documents.source import Source
 from evallint.store import digest
+
+if TYPE_CHECKING:
+    from evallint.documents.source import Source
 
 T = TypeVar("T")
 Overlay = Mapping[str, bytes | None]
@@ -61,7 +63,7 @@ class Workspace:
         """Remembers a computation for the whole run."""
         self._digests: dict[str, str] = {}
         self._real_path: Callable[[str], str] = lru_cache(maxsize=None)(os.path.realpath)
-        self._source = lru_cache(maxsize=_SOURCES_KEPT)(lambda path: Source(path, self.read_untraced(path)))
+        self._source = lru_cache(maxsize=_SOURCES_KEPT)(self._parse)
 
     def resolve(self, name: str, beside: str) -> str:
         """The file that `name` means when it is written in the file `beside`. Raises OutsideProject."""
@@ -103,6 +105,11 @@ class Workspace:
         """A path for a message, the same from any working folder."""
         return os.path.relpath(path, self.root).replace(os.sep, "/")
 
+    def _parse(self, path: str) -> Source:
+        from evallint.documents.source import Source  # A run that the cache answers needs no parser.
+
+        return Source(path, self.read_untraced(path))
+
     def _depend_on(self, path: str) -> None:
         self.trace.add(path)
         # Taken before any reading, so that an edit during the run leaves a cache entry stale, not wrong.
@@ -120,7 +127,7 @@ class Workspace:
             return _NO_FILE
         try:
             with open(path, "rb") as stream:
-                return file_digest(stream, "sha256").hexdigest()
+                return file_digest(stream, "sha256").hexdigest()[:24]
         except OSError:
             return "no access"
 

@@ -63,13 +63,13 @@ def audit_paths(operands: Sequence[str], options: Options) -> Audit:
     configs: list[AuditedConfig] = []
     files, name = 0, namer(os.curdir)
     with collector_paused():
-        for project, paths in projects_of(operands, options._replace(strict=True, use_baseline=False)):
-            report = check_project(project, paths)
+        for project in projects_of(operands, options._replace(strict=True, use_baseline=False)):
+            report = check_project(project)
             files += len(report.files)
             by_file: dict[str, list[Finding]] = {}
             for finding in report.findings:
                 by_file.setdefault(finding.file, []).append(renamed_finding(finding, name))
-            named = set(paths)
+            named = set(project.named)
             for path in report.files:
                 findings = by_file.get(path, [])
                 unread = [finding for finding in findings if finding.rule in UNREAD]

@@ -30,7 +30,7 @@ class Change:
         own = self._changed_configs()
         project.check(peers)
         self._reached = own | {
-            p for p in peers if not self._changed.isdisjoint(project.results[p].depends_on)
+            path for path in peers for file, _ in project.results[path].depends_on if file in self._changed
         }
         if self._steers_the_run():
             self._reached.update(peers)

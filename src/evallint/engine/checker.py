@@ -47,7 +47,9 @@ class Checker:
             raw = OSError(errno.EPERM, "it is a link that leads out of the project")
         source = Source(path, raw)
         result = self._inspect(source, self.context_for(path), is_whole)
-        depends_on = {file: workspace.digest(file) for file in workspace.trace if isinstance(file, str)}
+        depends_on = sorted(
+            (file, workspace.digest(file)) for file in workspace.trace if isinstance(file, str)
+        )
         return result._replace(digest=digest(raw) if isinstance(raw, bytes) else "", depends_on=depends_on)
 
     def settle(
@@ -121,7 +123,7 @@ class Checker:
             if "evallint" in each.text:
                 suppressions += read_suppressions(each, plans if each is source else [])
         return FileResult(
-            "", is_whole, configs, checks, f"{matched:x}", findings, facts, deferred, suppressions
+            "", is_whole, (), configs, checks, f"{matched:x}", findings, facts, deferred, suppressions
         )
 
 

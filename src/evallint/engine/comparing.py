@@ -26,7 +26,7 @@ def compare_files(names: Sequence[str], varies: Iterable[str], config: str | Non
         if os.path.isdir(file):
             raise EvallintError(f"{file} is a folder", help="name the files to compare")
         (home,) = homes_of([file], Options(config=config))
-        path = os.path.realpath(home.paths[0])
+        path = os.path.realpath(home.files[0])
         workspace = Workspace(home.root)
         operands.append(Operand(file, cards_named(read_cards(path, workspace), name, file), bool(name)))
         synonyms += home.settings.values.get("synonyms", [])

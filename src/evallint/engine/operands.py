@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -19,32 +20,37 @@ class Home(NamedTuple):
     root: str
     git_top: str | None
     settings: Settings
-    paths: list[str]
+    files: list[str]
+    folders: list[str]
 
 
 def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
     """Each project with its absolute paths. With no operand, the working folder's project with none."""
     here = os.path.realpath(options.folder or os.curdir)
-    real_path, top_of = (
-        cache(os.path.realpath),
-        cache(lambda folder: None if options.folder else git.top_of(folder)),
-    )
+    real_path = cache(lambda name: os.path.realpath(os.path.join(here, name)))
+    top_of = cache(lambda folder: None if options.folder else git.top_of(folder))
+    root_of = cache(lambda folder: top_of(folder) or (here if is_within(folder, here) else folder))
     home = top_of(here) or here
     groups: dict[str, list[str]] = {} if operands else {home: []}
+    folders: set[str] = set()
     for operand in operands:
-        path = os.path.join(here, operand)
-        if os.path.isdir(path):
-            folder = path = real_path(path)
-        else:
-            folder = real_path(os.path.dirname(path))
-            path = os.path.join(folder, os.path.basename(path))
+        head, name = os.path.split(operand)
+        folder = real_path(head)
+        path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
+        try:
+            if stat.S_ISDIR(os.stat(path).st_mode):
+                folder = path = real_path(operand)
+                folders.add(path)
+        except (OSError, ValueError):
             if not (options.changed or path in options.overlay or os.path.lexists(path)):
-                raise _no_such_path(operand, path)
-        root = top_of(folder) or (here if is_within(folder, here) else folder)
-        groups.setdefault(root, []).append(path)
+                raise _no_such_path(operand, path) from None
+        groups.setdefault(root_of(folder), []).append(path)
     for root, paths in groups.items():
         top = top_of(root)
-        yield Home(root, top, _settings(here if root == home else None, root, top, paths, options), paths)
+        settings = _settings(here if root == home else None, root, top, paths, options)
+        yield Home(
+            root, top, settings, [p for p in paths if p not in folders], [p for p in paths if p in folders]
+        )
 
 
 def absolute(operand: str) -> str:
@@ -59,7 +65,7 @@ def _settings(here: str | None, root: str, top: str | None, paths: list[str], op
     found = find_settings(here, limit) if here else None
     # A hook names different files each time, and its settings must not vary with them.
     if found is None and paths and not (options.changed and here):
-        common = os.path.commonpath(paths)
+        common = os.path.commonpath([min(paths), max(paths)])
         found = find_settings(common if os.path.isdir(common) else os.path.dirname(common), limit)
     return found or Settings(root)
 

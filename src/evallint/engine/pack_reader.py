@@ -14,7 +14,7 @@ from evallint.engine.rules import Bound, FactKind, Pack, Rule
 from evallint.engine.strict_files import only_document, require_valid
 from evallint.errors import EvallintError
 from evallint.findings import Location
-from evallint.language.binding import SCHEMA_FUNCTIONS, bind
+from evallint.language.binding import FACT_FUNCTIONS, SCHEMA_FUNCTIONS, bind
 from evallint.language.messages import parse_template
 from evallint.language.schema_files import bundled_schema
 from evallint.language.selectors import check_selector, read_selector
@@ -35,12 +35,7 @@ def read_pack(path: str, raw: bytes | OSError, digest: str, *, is_builtin: bool)
     facts = [_fact_kind(kind, folder) for kind in root["facts"].children()]
     applies = _expression(root["applies"], folder)
     expressions = [applies, *(rule.assertion for rule in rules), *(rule.fix for rule in rules)]
-    schemas = {
-        tree[5][3]
-        for bound in filter(None, expressions)
-        for tree in subtrees(bound[1])
-        if tree[0] == "call" and tree[3][0] in SCHEMA_FUNCTIONS
-    }
+    schemas = {file for bound in expressions for file in _literals(bound, SCHEMA_FUNCTIONS, 1)}
     title = root["title"].text or os.path.basename(path)
     return Pack(
         path, digest, is_builtin, title, _markers(root["markers"]), applies, facts, rules, sorted(schemas)
@@ -66,12 +61,13 @@ def _refuse_repeated_ids(entries: list[Node]) -> None:
 def _rule(entry: Node, folder: str, shared_unless: list[str]) -> Rule:
     given = entry.mapping
     fix, examples = entry["fix"], entry["examples"].mapping
+    assertion = _expression(entry["assert"], folder)
     return Rule(
         id=given["id"],
         level="warning" if given["level"] == "warn" else given["level"],
         location=entry["id"].locate(),
         when=_selectors(entry["when"]),
-        assertion=_expression(entry["assert"], folder),
+        assertion=assertion,
         message=_checked(entry["message"], parse_template) if "message" in given else [],
         help=_checked(entry["help"], parse_template) if "help" in given else [],
         required=given.get("required", False),
@@ -83,7 +79,14 @@ def _rule(entry: Node, folder: str, shared_unless: list[str]) -> Rule:
         see=", ".join(_strings(entry["see"])),
         passing=examples.get("pass", []),
         failing=examples.get("fail", []),
+        facts=_literals(assertion, FACT_FUNCTIONS, 0),
     )
+
+
+def _literals(bound: Bound | None, functions: tuple[str, ...], position: int) -> list[str]:
+    """One argument of each call to these functions. Binding has made sure that it is a literal."""
+    trees = subtrees(bound[1]) if bound else ()
+    return [tree[4 + position][3] for tree in trees if tree[0] == "call" and tree[3][0] in functions]
 
 
 def _fact_kind(kind: Node, folder: str) -> FactKind:

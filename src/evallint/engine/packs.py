@@ -10,7 +10,6 @@ from evallint import resources, store
 from evallint.documents.workspace import read_file
 from evallint.engine.rules import Pack, revive_pack
 from evallint.errors import EvallintError
-from evallint.language.schema_files import load_schema
 
 YAML_SUFFIXES = (".yaml", ".yml")
 READING_PACK = "reading.yaml"
@@ -37,6 +36,8 @@ def schema_files(paths: Iterable[str]) -> dict[str, object]:
     """The content of users' schemas and of all that they refer to. Raises on a broken one."""
     files: dict[str, object] = {}
     for path in paths:
+        from evallint.language.schema_files import load_schema
+
         schema = load_schema(path, afresh=True)
         _ = schema.screen
         files |= schema.files

@@ -10,12 +10,10 @@ from evallint import store
 from evallint.engine import packs
 from evallint.engine.globs import Globs
 from evallint.engine.options import Options
-from evallint.engine.rules import UNREAD, Pack, Rule, named_rules
+from evallint.engine.rules import UNREAD, Pack, named_rules
 from evallint.engine.settings import Settings
 from evallint.errors import EvallintError
 from evallint.findings import Level, Location
-from evallint.language.binding import FACT_FUNCTIONS
-from evallint.language.syntax import subtrees
 from evallint.spelling import did_you_mean
 
 Profile = tuple[int, ...]
@@ -132,7 +130,7 @@ class Policy:
             for pattern in rule.unless:
                 if not named_rules(pattern, self.ids) and not named_rules(pattern, self.known_ids()):
                     raise unknown_rule(pattern, self.ids, rule.location)
-            for name in _facts_used(rule):
+            for name in rule.facts:
                 if name not in kinds:
                     advice = did_you_mean(name, kinds) or "declare it under `facts:`"
                     raise EvallintError(
@@ -151,11 +149,6 @@ def suggest_rule(pattern: str, known: list[str]) -> str:
 
 def _listed(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else list(value or ())
-
-
-def _facts_used(rule: Rule) -> list[str]:
-    trees = subtrees(rule.assertion[1]) if rule.assertion else ()
-    return [tree[4][3] for tree in trees if tree[0] == "call" and tree[3][0] in FACT_FUNCTIONS]
 
 
 def _without_replaced(ordered: list[Pack]) -> list[Pack]:

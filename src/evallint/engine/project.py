@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from evallint.documents.workspace import Overlay, Workspace
 from evallint.engine import discovery, git
-from evallint.engine.operands import homes_of
+from evallint.engine.operands import Home, homes_of
 from evallint.engine.options import Options
 from evallint.engine.policy import Policy
 from evallint.engine.result_cache import ResultCache
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 
 class Project:
-    def __init__(self, root: str, git_top: str | None, settings: Settings, options: Options) -> None:
+    def __init__(self, home: Home, options: Options) -> None:
+        root, git_top, settings, self.named, self.folders = home
         self.root = root
         self.git_top = git_top
         self.options = options
@@ -74,7 +75,7 @@ class Project:
     @cached_property
     def index(self) -> FactIndex:
         """The facts of every file in the project, whether or not it was asked for."""
-        from evallint.language.facts import Fact, FactIndex
+        from evallint.language.facts import FactIndex
 
         peers = self.walk(self.root)
         if outsiders := self.results.keys() - set(peers):
@@ -82,16 +83,12 @@ class Project:
             aliases = {os.path.realpath(path) for path in outsiders} - outsiders
             peers = [path for path in peers if path not in aliases]
         self.check(peers, is_whole=False)
-        index, load = FactIndex(), self.checker.load_document
-        for path in sorted(self.results, key=lambda path: (path in self.blamed_first, path)):
-            for name, key, data, document, steps in self.results[path].facts:
-                index.add(name, key, Fact(data, (path, document, tuple(steps)), load))
-        return index
+        order = sorted(self.results.keys() - self.blamed_first) + sorted(self.blamed_first)
+        return FactIndex([(path, self.results[path].facts) for path in order], self.checker.load_document)
 
 
-def projects_of(operands: Sequence[str], options: Options) -> Iterator[tuple[Project, list[str]]]:
-    for home in homes_of(operands, options):
-        yield Project(home.root, home.git_top, home.settings, options), home.paths
+def projects_of(operands: Sequence[str], options: Options) -> Iterator[Project]:
+    return (Project(home, options) for home in homes_of(operands, options))
 
 
 def make_checker(policy: Policy, workspace: Workspace, before: Overlay | None = None) -> Checker:

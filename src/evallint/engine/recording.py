@@ -29,7 +29,7 @@ def record(operands: Sequence[str], options: Options, output: str | None) -> Rec
     entries: list[baseline.Entry] = []
     is_in_settings = False
     with collector_paused():
-        for project, paths in projects_of(operands or [os.curdir], options._replace(use_baseline=False)):
+        for project in projects_of(operands or [os.curdir], options._replace(use_baseline=False)):
             configured = baseline.baseline_path(project)
             path = path or configured or os.path.join(project.policy.settings.folder, baseline.DEFAULT_NAME)
             is_in_settings |= path == configured
@@ -37,8 +37,8 @@ def record(operands: Sequence[str], options: Options, output: str | None) -> Rec
                 earlier = (
                     baseline.read_baseline(path) if os.path.isfile(path) and os.path.getsize(path) else []
                 )
-            report = check_project(project, paths)
-            scope = baseline.Scope(project, report, path, list(filter(os.path.isdir, paths)))
+            report = check_project(project)
+            scope = baseline.Scope(project, report, path, project.folders)
             earlier = [entry for entry in earlier if not scope.covers(entry)]
             entries += baseline.entries_of(report.findings, path)
     accepted = [entry for entry in entries if entry.rule not in UNREAD]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 
@@ -11,6 +11,8 @@ class FileResult(NamedTuple):
     """Of the bytes that were checked."""
     is_whole: bool
     """False when only the facts were gathered."""
+    depends_on: Sequence[Sequence[str]] = ()
+    """The other files that were read, each with its digest."""
     configs: int = 0
     checks: int = 0
     matched: str = "0"
@@ -20,12 +22,10 @@ class FileResult(NamedTuple):
     deferred: Sequence[Any] = ()
     """Per document: its index, where rules fired, and the checks that wait for the project's facts."""
     suppressions: Sequence[Any] = ()
-    depends_on: Mapping[str, str] = {}
-    """The other files that were read, with their digests."""
 
     def compact(self) -> list[Any]:
         """Most files are clean, and a warm run reads back every one of them."""
         fields = list(self)
-        while len(fields) > 2 and not fields[-1]:
+        while len(fields) > 3 and not fields[-1]:
             fields.pop()
         return fields

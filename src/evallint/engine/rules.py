@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from evallint.findings import Level, Location
-from evallint.language.messages import Template
 
 UNREAD = ("YAML.SYNTAX", "YAML.LIMIT", "YAML.UNREADABLE")
 """These say that no other rule could run on a file."""
 
 Bound = list[Any]
 """An expression's text and its checked tree."""
+Template = list[Any]
+"""Pieces of text, and a Bound for each field."""
 Example = str | dict[str, str]
 """One file's text, or several files by name."""
 
@@ -34,6 +35,8 @@ class Rule(NamedTuple):
     see: str
     passing: list[Example]
     failing: list[Example]
+    facts: list[str]
+    """The kinds of fact that it looks up."""
 
     @property
     def headline(self) -> str:

@@ -29,8 +29,8 @@ def run(operands: Sequence[str], options: Options) -> Report:
     report = Report((), Summary())
     operands = operands or ([] if options.changed else [os.curdir])
     with collector_paused():
-        for project, paths in projects_of(operands, options):
-            part = check_project(project, paths)
+        for project in projects_of(operands, options):
+            part = check_project(project)
             findings, summary = report.findings + part.findings, report.summary.plus(part.summary)
             report = Report(
                 findings, summary, part.fail_on, {**report.rules, **part.rules}, report.files + part.files
@@ -38,11 +38,11 @@ def run(operands: Sequence[str], options: Options) -> Report:
     return report._replace(findings=tuple(sorted(report.findings, key=_reading_order)))
 
 
-def check_project(project: Project, paths: list[str]) -> Report:
+def check_project(project: Project) -> Report:
     options, policy = project.options, project.policy
-    change = _change(project, paths)
-    files, excluded = (change.files, len(change.excluded)) if change else _check_operands(project, paths)
-    is_walk = change is None and any(map(os.path.isdir, paths))
+    change = _change(project)
+    files, excluded = (change.files, len(change.excluded)) if change else _check_operands(project)
+    is_walk = change is None and bool(project.folders)
     if change is None and not baseline_path(project):
         project.blamed_first = set(files)
     results = [project.results[path] for path in files]
@@ -67,7 +67,7 @@ def check_project(project: Project, paths: list[str]) -> Report:
         tuple(sorted(findings + faults, key=_reading_order)), summary, fail_on, policy.rules, tuple(files)
     )
     if options.use_baseline and (path := baseline_path(project)):
-        return without_baselined(report, project, path, list(filter(os.path.isdir, paths)) if is_walk else [])
+        return without_baselined(report, project, path, project.folders if is_walk else [])
     return report
 
 
@@ -83,22 +83,21 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _change(project: Project, paths: list[str]) -> Change | None:
+def _change(project: Project) -> Change | None:
     if not project.options.changed and not project.base_commit:
         return None
     from evallint.engine.changes import Change
 
     if not project.options.changed:
-        return Change(project, project.before or (), within=paths)
-    named = [file for path in paths for file in (project.walk(path) if os.path.isdir(path) else [path])]
+        return Change(project, project.before or (), within=project.named + project.folders)
+    named = project.named + [path for folder in project.folders for path in project.walk(folder)]
     deleted = git.staged_deletions(project.git_top) if project.git_top else []
     return Change(project, [*named, *deleted, *(project.before or ())])
 
 
-def _check_operands(project: Project, paths: list[str]) -> tuple[list[str], int]:
-    folders = [path for path in paths if os.path.isdir(path)]
-    named = set(paths) - set(folders)
-    wanted = sorted(path for path in named if path not in project.policy.excluded)
+def _check_operands(project: Project) -> tuple[list[str], int]:
+    folders, named, excluded = project.folders, set(project.named), project.policy.excluded
+    wanted = sorted(path for path in named if path not in excluded) if excluded else sorted(named)
     walked = [path for folder in folders for path in project.walk(folder)]
     if folders and not walked and not named:
         advice = "a walk takes .yaml and .yml files, less those that .gitignore or `exclude` leaves out"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 from evallint.documents.nodes import Document, Node
@@ -14,6 +14,8 @@ from evallint.language.values import identity, show
 from evallint.spelling import counted
 
 LoadDocument = Callable[[str, int], Document]
+Question = tuple[str, Hashable]
+"""A kind of fact, and the identity of a key."""
 Address = tuple[str, int, Path]
 """A node's file, document and path."""
 
@@ -64,19 +66,36 @@ def address_of(node: Node) -> Address:
 
 
 class FactIndex:
-    def __init__(self) -> None:
-        self._facts: dict[Hashable, list[Fact]] = {}
+    """Most runs ask about a few keys of one kind, so nothing is sorted or made before it is asked for."""
 
-    def add(self, name: str, key: Any, fact: Fact) -> None:
-        self._facts.setdefault((name, identity(key)), []).append(fact)
+    def __init__(self, files: list[tuple[str, Sequence[Any]]], load: LoadDocument) -> None:
+        """Each file comes with its facts as `[kind, key, data, document, path]`."""
+        self._files = files
+        self._load = load
+        self._kinds: dict[str, dict[Hashable, list[Any]]] = {}
+        self._answers: dict[Question, list[Fact]] = {}
 
     def find(self, name: str, key: Any, trace: set[Hashable]) -> list[Fact]:
         question = (name, identity(key))
         trace.add(question)
         return self.answer(question)
 
-    def answer(self, question: Hashable) -> list[Fact]:
-        return self._facts.get(question, [])
+    def answer(self, question: Question) -> list[Fact]:
+        if question not in self._answers:
+            self._answers[question] = [
+                Fact(data, (file, document, tuple(path)), self._load)
+                for file, (_, _, data, document, path) in self._of_kind(question[0]).get(question[1], ())
+            ]
+        return self._answers[question]
+
+    def _of_kind(self, name: str) -> dict[Hashable, list[Any]]:
+        if name not in self._kinds:
+            by_key = self._kinds[name] = {}
+            for file, stored in self._files:
+                for fact in stored:
+                    if fact[0] == name:
+                        by_key.setdefault(identity(fact[1]), []).append((file, fact))
+        return self._kinds[name]
 
 
 @function(nodes=True)

@@ -28,11 +28,12 @@ class Misspelling(NamedTuple):
 class Vocabulary:
     """The keys wanted in one mapping, each with the vocabulary of its value."""
 
-    __slots__ = ("_nested", "items", "keys")
+    __slots__ = ("_nested", "_schemas", "items", "keys")
 
     def __init__(self) -> None:
         self.keys: dict[str, Vocabulary] = {}
         self.items: Vocabulary | None = None
+        self._schemas: tuple[str, ...] = ()
         self._nested: list[tuple[str, Vocabulary]] | None = None
 
     def at(self, *steps: Step) -> Vocabulary:
@@ -42,7 +43,7 @@ class Vocabulary:
                 place.items = place.items or Vocabulary()
                 place = place.items
             else:
-                place = place.keys.setdefault(step, Vocabulary())
+                place = place.keys.get(step) or place.keys.setdefault(step, Vocabulary())
         return place
 
     def learn_expression(self, tree: Tree, steps: tuple[Step, ...]) -> None:
@@ -50,7 +51,9 @@ class Vocabulary:
         self._reach(tree, steps, {})
 
     def learn_schema(self, schema: Schema) -> None:
-        self._learn_subschema(schema, schema.contents, schema.uri, ())
+        if schema.path not in self._schemas:
+            self._schemas += (schema.path,)
+            self._learn_subschema(schema, schema.contents, schema.uri, ())
 
     def misspellings(self, root: Node) -> list[Misspelling]:
         found: list[tuple[tuple[str | int, ...], list[str]]] = []
