@@ -64,6 +64,13 @@ def test_the_schema_neither_repeats_a_finding_nor_hides_behind_one(structure, te
     assert [found.rule for found in structure(text)] == rules
 
 
+def test_a_panels_fault_is_reported_once(lint):
+    found = lint(
+        "metric_card: {id: a}\npanel: {design: {item: 2, run: 3}, cells: -6}\n", select=["PANEL.", "SCHEMA."]
+    )
+    assert [finding.rule for finding in found] == ["PANEL.CELLS"]
+
+
 def test_free_text_is_not_a_placeholder(lint):
     text = """
         metrology: {units: SI, check_dim: true, formulas: ["0<1"]}
