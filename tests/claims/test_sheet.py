@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -62,3 +63,21 @@ def test_both_time_scales_agree_with_the_reference(shared):
         assert (drift["rows"], drift["mean"]) == (block["n"], pytest.approx(block["rate"]))
         assert within["disagreeing"] == cells["disagreeing_cells"]
         assert within["variance"] == pytest.approx(cells["mean_sample_variance"])
+
+
+def test_every_estimator_agrees_with_the_reference(shared, project):
+    reference = json.loads((shared / "data/panel-reference.json").read_text())
+    slides = (shared / "cases/claims/slides.yaml").read_text()
+    cards, claims, expected = [], [], {}
+    rows = {"SYN-A": "where: {surface: SYN-A}", "contrast": "contrast: {surface: [SYN-B, SYN-A]}"}
+    for event, (part, selection) in itertools.product(("mention", "citation"), rows.items()):
+        for estimator, value in reference[event][part]["estimators"].items():
+            name = f"{event}-{part}-{estimator}"
+            weights = json.dumps(reference["target_weights"])
+            cards.append(f"{{id: {name}, event: {event}, aggregation: {estimator}, weights: {weights}}}")
+            claims.append(f"{{id: {name}, card: {name}, {selection}, estimate: 0}}")
+            expected[name] = value
+    text = f"{slides.partition('metric_cards:')[0]}metric_cards: [{', '.join(cards)}]\nclaims: [{', '.join(claims)}]"
+    project({"a.yaml": text, "panel.csv": (shared / "cases/claims/panel.csv").read_bytes()})
+    found = {row["claim"]: row["recomputed"] for row in audited("a.yaml")[1]["figures"]}
+    assert len(found) == 20 and found == pytest.approx(expected, abs=1e-12)

@@ -73,7 +73,7 @@ def test_json_lines(study, table):
     assert study(CLAIM, panel=panel, files={"runs.jsonl": "\n".join(lines)}) == []
     doubled = study(panel=panel, files={"runs.jsonl": "\n".join([*lines, "", lines[0]])})
     assert "line 1 and line 18 of runs.jsonl have the same key" in doubled[0]
-    assert "Malformed JSON" in study(panel=panel, files={"runs.jsonl": lines[0] + "\n{"})[0]
+    assert "line 2 is not valid JSON" in study(panel=panel, files={"runs.jsonl": lines[0] + "\n{"})[0]
     assert "holds no JSON object" in study(panel=panel, files={"runs.jsonl": "[1]\n"})[0]
 
 

@@ -13,7 +13,7 @@ from evallint.stats.corrections import benjamini_hochberg, holm
 from evallint.stats.design import Design, arm
 from evallint.stats.effect_sizes import cliffs_delta, cohens_d, cohens_dz
 from evallint.stats.intervals import wilson_interval
-from evallint.stats.p_values import p_tolerance, smallest_resampled_p
+from evallint.stats.p_values import p_tolerance
 from evallint.stats.student import clustered_estimate, pooled_estimate, t_interval, t_p_value
 
 scores = st.lists(st.integers(0, 5), min_size=1, max_size=12)
@@ -92,11 +92,9 @@ def test_unlisted_comparisons_count_as_one(correct, listed, unlisted):
 
 
 def test_a_p_value_on_the_boundary_does_not_slip_under_alpha():
-    assert smallest_resampled_p(1000, 2, 25) < 0.05 <= smallest_resampled_p(1000, 2, 26)
     for family in range(1, 100):
         resamples = 40 * family - 1
-        assert smallest_resampled_p(resamples, 2, family) == 0.05
-        assert holm([smallest_resampled_p(resamples)], family) == [0.05]
+        assert holm([2 / (resamples + 1)], family) == [0.05]
 
 
 @pytest.mark.parametrize("student", [False, True])

@@ -18,7 +18,6 @@ import sys
 from evallint.stats import corrections, correlation, distributions, intervals, p_values, power, propagation
 propagation.combine([1, 2], correlation.correlation_from_groups(2, [correlation.Group(0.5, [0, 1])]))
 distributions.coverage_of_k(2)
-p_values.smallest_resampled_p(1000)
 corrections.holm([0.1])
 assert "statistics" not in sys.modules
 intervals.wilson_interval(1, 2, 0.95)

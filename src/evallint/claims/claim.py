@@ -31,7 +31,7 @@ class Claim:
         return self.node[key].is_given
 
     def figure(self, key: str) -> Figure | None:
-        return read_figure(self.node[key], may_be_bound=key in ("p_value", "p_adjusted"))
+        return self._figures.get(key)
 
     def probability(self, key: str) -> Figure | None:
         """One outside 0 to 1 is CLAIM.IMPOSSIBLE's."""
@@ -75,6 +75,13 @@ class Claim:
             wanted = "[31/59, 28/58], candidate first" if self._arms == 2 else "28/58"
             reason = f"'counts' is {show(self.node['counts'].value)}; expected the form {wanted}"
             yield Failure(self.node["counts"], reason, help="counts are events out of rows")
+
+    @cached_property
+    def _figures(self) -> dict[str, Figure | None]:
+        stated = (key for key in _SINGLE_FIGURES if key in self.node.mapping)
+        return {
+            key: read_figure(self.node[key], may_be_bound=key in ("p_value", "p_adjusted")) for key in stated
+        }
 
     @property
     def _arms(self) -> int:

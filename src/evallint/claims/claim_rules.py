@@ -83,6 +83,9 @@ def has_enough_clusters(context: Context, claims: Node) -> Iterator[Failure]:
 def shows_both_scales(context: Context, claims: Node) -> Iterator[Failure]:
     study = study_of(context, claims.document)
     extents = [(e, extent) for e in _recomputations(context, claims) if (extent := if_possible(e.extent))]
+    # A claim that cannot be read may be the very one that seems to be lacking.
+    if len(extents) < len(study.claims):
+        return
     pooled = next((evidence for evidence, extent in extents if extent.pools_blocks), None)
     if pooled and (lacking := _lacking_summaries(study, pooled)):
         reason = f"'{pooled.claim.name}' pools time blocks, and no claim reports {listing(lacking, 'or')}"

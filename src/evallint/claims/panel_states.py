@@ -32,14 +32,15 @@ def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> 
         )
         yield Failure(place, reason, help="keep the details of a failure in another column")
         return
-    if with_counts:
-        yield from _count_faults(panel)
     readable = [recipe for recipe in recipes if panel.has(label_of(recipe.column))]
-    for recipe in {fold(label_of(recipe.column)): recipe for recipe in readable}.values():
-        yield from _outcome_faults(panel, recipe)
+    by_outcome = {fold(label_of(recipe.column)): recipe for recipe in readable}
+    faults = [fault for recipe in by_outcome.values() for fault in _outcome_faults(panel, recipe)]
+    faults += _count_faults(panel) if with_counts else ()
+    # With no status column, the lack of one is the cause of them all.
+    yield from faults if status else faults[:1]
     # Cards that share their policies through an alias share the fault.
-    faults = (fault for recipe in readable for fault in _policy_faults(panel, recipe))
-    yield from {fault.node.locate(): fault for fault in faults}.values()
+    lacking = (fault for recipe in reversed(readable) for fault in _policy_faults(panel, recipe))
+    yield from {fault.node.locate(): fault for fault in lacking}.values()
 
 
 def status_counts(panel: Panel) -> dict[str, int]:

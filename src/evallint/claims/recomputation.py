@@ -246,7 +246,9 @@ class Recomputation(Evidence):
             rivals.append((ends.method, list(ends[:2])))
         low, high, _ = inference.student_bounds(self._interval_design(plan._replace(by_row=True)), plan.level)
         slack = _ROUGHLY * (high.value - low.value)
-        if not plan.by_row and plan.method != "wilson":
+        right = self.interval()
+        # Where the two methods give much the same, nearness to one tells nothing.
+        if abs(right.low.value - low.value) > 2 * slack and plan.method != "wilson":
             rough = [Expected(end.value, end.value - slack, end.value + slack) for end in (low, high)]
             rivals.append(("about what comes of taking the rows as independent", rough))
         return rivals

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import csv
 import glob
+import json
 import os
 import re
 from collections.abc import Collection, Iterator
@@ -180,7 +181,22 @@ def _database(path: str) -> Iterator[duckdb.DuckDBPyConnection]:
             database.execute("set enable_external_access = false")
             yield database
     except duckdb.Error as error:
+        if "Malformed JSON" in str(error) and (line := _first_bad_json(path)):
+            raise TableError(
+                f"line {line} is not valid JSON; expected one whole object on each line"
+            ) from None
         raise TableError(_in_plain_words(str(error).replace(path, os.path.basename(path)))) from None
+
+
+def _first_bad_json(path: str) -> int | None:
+    """DuckDB's own line number is one too high."""
+    with _as_text(path) as stream:
+        for number, line in enumerate(stream, 1):
+            try:
+                json.loads(line.strip() or "0")
+            except (ValueError, RecursionError):
+                return number
+    return None
 
 
 def _in_plain_words(message: str) -> str:

@@ -16,8 +16,10 @@ from evallint.stats.p_values import require_resamples
 Generator = Literal["python-random", "numpy"]
 # Gives the next `count` integers below `bound`, as draw(bound, count).
 _Draw = Callable[[int, int], NDArray[np.integer]]
+# Gives the draws of that many resamples.
+_DrawRows = Callable[[int], NDArray[np.integer]]
 
-# Groups of unequal size cost a Python call each, in every resample.
+# With python-random, groups of unequal size cost a Python call each, in every resample.
 MAX_GROUP_DRAWS = 5_000_000
 _REFILL_WORDS = 1 << 16
 
@@ -28,30 +30,31 @@ def resample_positions(
     """Batches with one resample per row. Groups lie end to end, and each is drawn from its own positions."""
     width = sum(sizes)
     require_resamples(resamples, width)
+    if generator not in ("python-random", "numpy"):
+        raise StatsError(f"the generator must be 'python-random' or 'numpy', not {generator!r}")
+    draw = _numpy_rows(sizes, seed) if generator == "numpy" else _python_rows(sizes, resamples, seed)
+    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return (
+        np.add(draw(rows).reshape(rows, width), starts, dtype=np.intp)
+        for rows in batch_sizes(resamples, width)
+    )
+
+
+def _numpy_rows(sizes: Sequence[int], seed: int) -> _DrawRows:
+    require_seed(seed)
+    integers, width = np.random.default_rng(seed).integers, sum(sizes)
+    # One bound is faster than an array of them, and the stream is the same.
+    bounds = sizes[0] if len(set(sizes)) == 1 else np.repeat(sizes, sizes)
+    return lambda rows: integers(bounds, size=(rows, width))
+
+
+def _python_rows(sizes: Sequence[int], resamples: int, seed: int) -> _DrawRows:
     runs = [(size, size * len(list(run))) for size, run in groupby(sizes)]
     require_between("resamples times strata", resamples * len(runs), 1, MAX_GROUP_DRAWS)
-    draw = _source(generator, seed)
-    starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-
-    def batch(rows: int) -> Indices:
-        if len(runs) == 1:
-            drawn = draw(sizes[0], rows * width)
-        else:
-            drawn = np.concatenate([draw(size, count) for _ in range(rows) for size, count in runs])
-        positions: Indices = np.add(drawn.reshape(rows, width), starts, dtype=np.intp)
-        return positions
-
-    return map(batch, batch_sizes(resamples, width))
-
-
-def _source(generator: Generator, seed: int) -> _Draw:
-    if generator == "python-random":
-        return _python_randrange(seed)
-    if generator == "numpy":
-        require_seed(seed)
-        integers = np.random.default_rng(seed).integers
-        return lambda bound, count: integers(bound, size=count)
-    raise StatsError(f"the generator must be 'python-random' or 'numpy', not {generator!r}")
+    draw = _python_randrange(seed)
+    if len(runs) == 1:
+        return lambda rows: draw(sizes[0], rows * sum(sizes))
+    return lambda rows: np.concatenate([draw(size, count) for _ in range(rows) for size, count in runs])
 
 
 def _python_randrange(seed: int) -> _Draw:

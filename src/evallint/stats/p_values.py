@@ -49,13 +49,6 @@ def p_tolerance(ours: ResampledP, their_resamples: int) -> float:
     return ours.tails * (ALLOWED_ERRORS * math.sqrt((tail * (1 - tail) + step) * step) + step)
 
 
-def smallest_resampled_p(resamples: int, tails: int = 2, holm_family: int = 1) -> float:
-    """The least p that this many resamples can give, after Holm's first step in a family of that size."""
-    require_positive("the number of resamples", resamples)
-    # One division of integers, so that a result equal to alpha compares as equal.
-    return min(holm_family * tails, resamples + 1) / (resamples + 1)
-
-
 def require_resamples(resamples: int, clusters: int) -> None:
     most = min(MAX_RESAMPLES, MAX_DRAWS // clusters)
     require_between(f"the number of resamples of {clusters:,} clusters", resamples, 1, most)
