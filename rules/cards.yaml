@@ -252,7 +252,7 @@ rules:
 
   - id: CARD.WEIGHTS
     when: *cards
-    assert: weights_are_sound(value)
+    assert: weights_are_sound(value) and weights_name_data_strata(value)
     level: error
     help: "write one weight for each stratum, as in `weights: {{learn: 0.7, buy: 0.3}}`"
     summary: Weights name the strata, are not negative, and sum to 1.

@@ -6,7 +6,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Hashable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from hashlib import file_digest
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -23,6 +23,7 @@ Overlay = Mapping[str, bytes | None]
 # Without O_NONBLOCK, opening a named pipe waits for a writer.
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _SOURCES_KEPT = 512
+_DEEPEST = 100
 _NO_FILE = "no file"
 
 
@@ -62,7 +63,7 @@ class Workspace:
         self.once = Memo(self)
         """Remembers a computation for the whole run."""
         self._digests: dict[str, str] = {}
-        self._real_path: Callable[[str], str] = lru_cache(maxsize=None)(os.path.realpath)
+        self._real_path = cache(self._resolved)
         self._source = lru_cache(maxsize=_SOURCES_KEPT)(self._parse)
 
     def resolve(self, name: str, beside: str) -> str:
@@ -104,6 +105,13 @@ class Workspace:
     def show(self, path: str) -> str:
         """A path for a message, the same from any working folder."""
         return os.path.relpath(path, self.root).replace(os.sep, "/")
+
+    def _resolved(self, path: str) -> str:
+        """As realpath, which would look at every folder on the way again for each file."""
+        folder, name = os.path.split(path)
+        if name in ("", os.curdir, os.pardir) or path.count(os.sep) > _DEEPEST or os.path.islink(path):
+            return os.path.realpath(path)
+        return os.path.join(self._real_path(folder), name)
 
     def _parse(self, path: str) -> Source:
         from evallint.documents.source import Source  # A run that the cache answers needs no parser.
