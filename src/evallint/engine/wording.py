@@ -15,6 +15,8 @@ from evallint.language.messages import template_text
 from evallint.language.values import EvaluationError
 from evallint.store import digest_of
 
+_LONGEST_LABEL = 80
+
 
 def failure_finding(
     step: Step,
@@ -29,7 +31,9 @@ def failure_finding(
     rule, node, reason = step.rule, failure.node, failure.reason
     message, label = step.message.render(subject, context, reason) or reason, failure.label
     if reason not in message:
-        message, label = (f"{message}: {reason}", label) if failure.is_error else (message, label or reason)
+        message, label = (
+            (f"{message}: {reason}", label) if failure.is_error else (message, label or _as_label(reason))
+        )
     advice = failure.help
     # A suggestion says all that a built-in rule's help would, but a user's help may say anything.
     if not advice or (step.bit and not is_placed):
@@ -70,6 +74,10 @@ def problem_finding(step: Step, source: Source, problem: Problem, fingerprints: 
         fingerprint=fingerprint,
         document=problem.document,
     )
+
+
+def _as_label(reason: str) -> str:
+    return reason if len(reason) <= _LONGEST_LABEL else ""
 
 
 def _declared_fix(step: Step, subject: Node, at_fault: Node, context: Context) -> tuple[Edit, ...]:
