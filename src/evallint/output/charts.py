@@ -58,6 +58,7 @@ def _forest(points: list[Point]) -> tuple[list[str], int]:
         shapes += [_text(x(tick), bottom + 16, f"{tick:g}", "tick", "middle")]
     for row, point in enumerate(points):
         y = row * _ROW + 29
+        shapes += [_line(0, y + 11, 100, y + 11, "grid")]
         ends = " [{:.3g}, {:.3g}]".format(*point.interval) if point.interval else ""
         shapes += [
             _text(0, y - 12, f"{_short(point.label)}: {point.value:.3g}{ends}"),

@@ -10,7 +10,7 @@ from evallint.sheets import Cell, Table
 
 Tone = Literal["good", "bad", "unsure", ""]
 TONES: dict[object, Tone] = {
-    **dict.fromkeys(("pass", "aligned", "comparable", "compliant"), "good"),
+    **dict.fromkeys(("pass", "aligned", "agrees", "comparable", "compliant"), "good"),
     **dict.fromkeys(("fail", "differs", "not directly comparable", "not compliant"), "bad"),
     **dict.fromkeys(("not checked", "unknown", "undetermined"), "unsure"),
 }

@@ -11,7 +11,7 @@ from evallint.output.page import TONES, Block, Heading, Line, Verdict, cell_text
 from evallint.sheets import Cell, Table
 
 _MARKS = {"good": "✓", "bad": "✗", "unsure": "?", "": ""}
-_LONG_CELL = 40
+_SHORT_CELL, _LONG_CELL = 16, 40
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -65,7 +65,7 @@ def _table(table: Table) -> str:
 
     def cell(key: str, value: Cell) -> str:
         text, tone = cell_text(value), tone_of(key, value)
-        kind = "number" if key in numeric else "prose" if len(text) > _LONG_CELL else "word"
+        kind = "number" if key in numeric else "prose" if len(text) > _SHORT_CELL else "word"
         content = _status(text, tone) if tone else markup(text)
         return f'<td class="{kind}" data-heading="{markup(table.columns[key])}">{content}</td>'
 
