@@ -139,11 +139,11 @@ def test_a_dead_worker_loses_no_finding(project, monkeypatch):
     root = project(FAULTY)
     parent, check = os.getpid(), Checker.check
 
-    def die_in_a_worker(self, path, **options):
-        if os.getpid() != parent and path.endswith("4.yaml"):
+    def die_in_a_worker(self, tasks):
+        if os.getpid() != parent and any(path.endswith("4.yaml") for path, *_ in tasks):
             (root / "died").touch()
             os.kill(os.getpid(), signal.SIGKILL)
-        return check(self, path, **options)
+        return check(self, tasks)
 
     monkeypatch.setattr(Checker, "check", die_in_a_worker)
     monkeypatch.setenv("EVALLINT_START_METHOD", "fork")

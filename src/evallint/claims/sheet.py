@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from evallint.claims import claim_tables
 from evallint.claims.obstacles import Obstacle, if_possible
 from evallint.claims.study import Study, study_of
-from evallint.comparability.reference_rules import names_cards
+from evallint.comparability.recognition_rules import names_cards
 from evallint.documents.nodes import Document, Node
 from evallint.findings import Location
 from evallint.language.context import Context

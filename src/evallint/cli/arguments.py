@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from evallint.errors import EvallintError
@@ -16,6 +18,10 @@ _EXIT_STATUS = "Exit status: 0 clean; 1 findings; 2 the run could not be done."
 
 
 class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Given a width, argparse does not import shutil to measure the terminal.
+        super().__init__(**options, allow_abbrev=False, formatter_class=partial(HelpFormatter, width=80))
+
     def error(self, message: str) -> NoReturn:
         raise EvallintError(message, help=f"see `{self.prog} --help`")
 
@@ -28,39 +34,19 @@ class Parser(ArgumentParser):
             )
 
 
-def build_parser(file_completion: object = None) -> Parser:
-    """`file_completion` is shtab's mark for an argument that is a file."""
+def build_parser(only: str = "", file_completion: object = None) -> Parser:
+    """`only` spares setting up the other commands. `file_completion` is shtab's mark for a file."""
     description = "A linter and compliance checker for evaluation configs."
-    parser = Parser(prog="evallint", description=description, epilog=_EXIT_STATUS, allow_abbrev=False)
+    parser = Parser(prog="evallint", description=description, epilog=_EXIT_STATUS)
     parser.add_argument("--version", action="version", version=f"evallint {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-
-    def command(name: str, purpose: str) -> ArgumentParser:
-        return commands.add_parser(
-            name, help=purpose, description=purpose.capitalize() + ".", allow_abbrev=False
-        )
-
-    _check(command("check", "lint files and folders"))
-    _compare(command("compare", "say whether metrics are directly comparable"))
-    _audit(command("audit", "show the compliance checklist and recomputed figures"))
-    _baseline(command("baseline", "record today's findings, so that only new ones fail"))
-    _paths(command("freeze", "seal the cards and plan of a file"), "+", "files that hold cards or a plan")
-    rules = command("rules", "list the rules")
-    _rule_sources(rules)
-    _report(rules, ("text", "json", "markdown"))
-    explain = command("explain", "show why a rule exists, with examples")
-    explain.add_argument("id", metavar="ID", help="a rule's id, such as SIG.METHOD_ALLOWED")
-    _rule_sources(explain)
-    test = command("test", "run the examples of rule packs")
-    _paths(test, "*", "rule files or folders (default: those in the settings, else the built-in packs)")
-    _file(test, "--rules", "the same as a PATH", action="append", default=[])
-    _file(test, "--config", "settings file to use")
-    _init(command("init", "write settings, or a starter file that checks clean"))
-    completion = command("completion", "print a shell completion script")
-    completion.add_argument("shell", choices=("bash", "zsh", "tcsh"))
-    for action in (action for each in commands.choices.values() for action in each._actions):
-        if file_completion and action.metavar in ("PATH", "FILE"):
-            vars(action)["complete"] = file_completion
+    for name in [only] if only in _COMMANDS else _COMMANDS:
+        purpose, add_arguments = _COMMANDS[name]
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        add_arguments(command)
+        for action in command._actions:
+            if file_completion and action.metavar in ("PATH", "FILE"):
+                vars(action)["complete"] = file_completion
     return parser
 
 
@@ -109,6 +95,30 @@ def _baseline(parser: ArgumentParser) -> None:
     )
 
 
+def _freeze(parser: ArgumentParser) -> None:
+    _paths(parser, "+", "files that hold cards or a plan")
+
+
+def _rules(parser: ArgumentParser) -> None:
+    _rule_sources(parser)
+    _report(parser, ("text", "json", "markdown"))
+
+
+def _explain(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="a rule's id, such as SIG.METHOD_ALLOWED")
+    _rule_sources(parser)
+
+
+def _test(parser: ArgumentParser) -> None:
+    _paths(parser, "*", "rule files or folders (default: those in the settings, else the built-in packs)")
+    _file(parser, "--rules", "the same as a PATH", action="append", default=[])
+    _file(parser, "--config", "settings file to use")
+
+
+def _completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "tcsh"))
+
+
 def _init(parser: ArgumentParser) -> None:
     parser.add_argument(
         "template", nargs="?", default="settings", choices=TEMPLATES, help="default: settings"
@@ -155,3 +165,17 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or not 1 <= int(text) <= 256:
         raise ArgumentTypeError(f"expected a whole number from 1 to 256, not '{text}'")
     return int(text)
+
+
+_COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+    "check": ("lint files and folders", _check),
+    "compare": ("say whether metrics are directly comparable", _compare),
+    "audit": ("show the compliance checklist and recomputed figures", _audit),
+    "baseline": ("record today's findings, so that only new ones fail", _baseline),
+    "freeze": ("seal the cards and plan of a file", _freeze),
+    "rules": ("list the rules", _rules),
+    "explain": ("show why a rule exists, with examples", _explain),
+    "test": ("run the examples of rule packs", _test),
+    "init": ("write settings, or a starter file that checks clean", _init),
+    "completion": ("print a shell completion script", _completion),
+}

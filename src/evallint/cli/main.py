@@ -68,7 +68,7 @@ def _dispatch(argv: Sequence[str]) -> int:
 
 def _parse(argv: Sequence[str]) -> Namespace:
     """argparse stops taking paths at the first option, though people put them on both sides."""
-    parser = build_parser()
+    parser = build_parser(argv[0])
     arguments, rest = parser.parse_known_args(argv)
     options_end = rest.index("--") if "--" in rest else len(rest)
     # The hook cannot put `--` before a staged file whose name starts with a dash.

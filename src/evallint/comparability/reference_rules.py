@@ -14,15 +14,6 @@ from evallint.language.registry import check, function
 
 
 @function(nodes=True)
-def names_cards(context: Context, root: Node) -> bool:
-    """Whether a document's `comparisons` or `claims` are ours. Both are everyday words."""
-    keys = root.mapping
-    return (
-        "comparisons" in keys and any(type(c["cards"].value) is list for c in root["comparisons"].items())
-    ) or ("claims" in keys and any("card" in claim.mapping for claim in root["claims"].items()))
-
-
-@function(nodes=True)
 def name_in(context: Context, node: Node, key: Node) -> str | None:
     """An id or a version as text, or null if there is none."""
     return as_name(node[key.value]) or None

@@ -17,7 +17,6 @@ from evallint.documents.scalars import MERGE
 
 # A word, a colon and a value with no space between them. A URL is not one.
 _GLUED = re.compile(r"[^\W\d][\w.-]*:(?!//)(?=\S)")
-_UNSEEN = object()
 # Plain scalars that need no attention, by their text. Keys and enums repeat across a whole run.
 _ORDINARY: dict[str, Any] = {}
 _MOST_REMEMBERED = 50_000
@@ -56,20 +55,23 @@ class Builder:
         mapping_start, mapping_end = events.MappingStartEvent, events.MappingEndEvent
         list_start, list_end = events.SequenceStartEvent, events.SequenceEndEvent
         self._mapping_start = mapping_start
-        ordinary, opened, anchors = _ORDINARY.get, self._open, self._anchors
+        ordinary, opened, anchors = _ORDINARY, self._open, self._anchors
         items, marked_items, stream_end = self.documents, self._marked_items, events.StreamEndEvent
         marks = array("I") if self.marked else None
         if marks is not None:
             self.marks[id(items)] = (items, marks)
         for event in stream:
-            kind = event.__class__
+            kind = type(event)
             if kind is scalar:
                 if event.tag is not None:
                     value = self._tagged(event)
                 elif event.style:
                     value = event.value
-                elif (value := ordinary(event.value, _UNSEEN)) is _UNSEEN:
-                    value = self._plain(event, items)
+                else:
+                    try:
+                        value = ordinary[event.value]
+                    except KeyError:
+                        value = self._plain(event, items)
                 items.append(value)
                 if marks is not None:
                     marks.append(event.start_mark.index)

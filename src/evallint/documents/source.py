@@ -17,7 +17,7 @@ from evallint.findings import Location
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
 _MARK_AT_ONCE = 64_000
 
-_ANCHOR = re.compile(r"&(?<![^\s\[{,:]&)\S")
+_ANCHOR = r"&(?<![^\s\[{,:]&)\S"
 
 Span = tuple[int, int]
 
@@ -112,6 +112,8 @@ class Source:
 
     def _read(self, raw: bytes | OSError) -> None:
         self.text = self._decode(raw)
+        # With no anchor, any part of a long text can be parsed alone when its offsets are wanted.
+        self._is_sparse = len(self.text) > _MARK_AT_ONCE and not re.search(_ANCHOR, self.text)
         built = self._parse_as_meant()
         if built.marked and not self._added_spaces:
             if self._is_sparse:
@@ -120,7 +122,7 @@ class Source:
                 self._marked = built
         self.data = built.documents
         self.has_non_finite = built.has_non_finite
-        self.ambiguous = [self._in_original(problem) for problem in built.ambiguous]
+        self.ambiguous = list(map(self._in_original, built.ambiguous))
         if built.duplicates:
             self.problems += [self._in_original(problem) for problem in self._marked.duplicates]
 
@@ -175,11 +177,6 @@ class Source:
     @cached_property
     def _marked(self) -> Builder:
         return parse(self.text, marked=True, as_pyyaml=self._as_pyyaml)
-
-    @cached_property
-    def _is_sparse(self) -> bool:
-        """With no anchor, any part of a long text can be parsed alone when its offsets are wanted."""
-        return len(self.text) > _MARK_AT_ONCE and not _ANCHOR.search(self.text)
 
     def _part(self, span: Span, expected: Any) -> tuple[Builder, int] | None:
         """One container's offsets, and what to add to them. None if it reads differently alone."""

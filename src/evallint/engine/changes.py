@@ -95,7 +95,7 @@ class Change:
             return set(), not paths
         before = git.Revision(project.root, commit)
         checker = make_checker(project.policy, Workspace(project.root, before))
-        former = _questions(checker.check(path, is_whole=False) for path in sorted(paths))
+        former = _questions(checker.check((path, False, False) for path in sorted(paths)))
         return former, not paths or any(path in before for path in self._changed)
 
 

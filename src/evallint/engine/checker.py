@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import errno
+import gc
 import json
 import os
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from evallint.documents.nodes import Document, Node, documents_of
@@ -16,9 +18,8 @@ from evallint.engine.fingerprints import Fingerprints
 from evallint.engine.inspection import Inspection, gather_facts
 from evallint.engine.plan import MISSPELT, Plan, Planner
 from evallint.engine.policy import Policy, Profile
-from evallint.engine.results import FileResult
+from evallint.engine.results import FileResult, Task
 from evallint.engine.silencing import Fired
-from evallint.engine.suppressions import read_suppressions
 from evallint.engine.wording import problem_finding
 from evallint.errors import EvallintError
 from evallint.findings import Finding
@@ -28,6 +29,8 @@ from evallint.lm_eval.reading import as_harness_reads
 from evallint.store import digest
 
 _DOCUMENTS_KEPT = 512
+_BYTES_READ_AHEAD = 60_000
+_MOST_UNCOLLECTED = 50_000
 
 
 class Checker:
@@ -38,19 +41,20 @@ class Checker:
         self._planners: dict[Profile, Planner] = {}
         self.load_document = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._load_document)
 
-    def check(self, path: str, *, is_whole: bool = True, is_named: bool = False) -> FileResult:
-        """A link that a walk found, and nobody named, is not followed out of the project."""
-        workspace = self.workspace
-        workspace.trace = set()
-        raw = workspace.read_untraced(path)
-        if not is_named and os.path.islink(path) and not is_within(os.path.realpath(path), workspace.root):
-            raw = OSError(errno.EPERM, "it is a link that leads out of the project")
-        source = Source(path, raw)
-        result = self._inspect(source, self.context_for(path), is_whole)
-        depends_on = sorted(
-            (file, workspace.digest(file)) for file in workspace.trace if isinstance(file, str)
-        )
-        return result._replace(digest=digest(raw) if isinstance(raw, bytes) else "", depends_on=depends_on)
+    def check(self, tasks: Iterable[Task]) -> Iterator[FileResult]:
+        """Files are parsed a few at a time, since taking turns with the rules cools the CPU's caches."""
+        ahead: list[tuple[Source, bool]] = []
+        size = 0
+        for path, is_whole, is_named in tasks:
+            ahead.append((Source(path, self._read(path, is_named)), is_whole))
+            size += len(ahead[-1][0].raw)
+            if size > _BYTES_READ_AHEAD:
+                yield from starmap(self._inspect, ahead)
+                ahead, size = [], 0
+                # The collector is paused. Now, all that is young is either a result or garbage.
+                if gc.get_count()[0] > _MOST_UNCOLLECTED:
+                    gc.collect(0)
+        yield from starmap(self._inspect, ahead)
 
     def settle(
         self, path: str, result: FileResult, index: FactIndex
@@ -83,7 +87,27 @@ class Checker:
         data = source.data[index] if index < len(source.data) else None
         return as_harness_reads(Document(source, index, data), self.workspace)
 
-    def _inspect(self, source: Source, context: Context, is_whole: bool) -> FileResult:
+    def _read(self, path: str, is_named: bool) -> bytes | OSError:
+        """A link that a walk found, and nobody named, is not followed out of the project."""
+        if (
+            not is_named
+            and os.path.islink(path)
+            and not is_within(os.path.realpath(path), self.workspace.root)
+        ):
+            return OSError(errno.EPERM, "it is a link that leads out of the project")
+        return self.workspace.read_untraced(path)
+
+    def _identity(self, source: Source) -> tuple[str, list[tuple[str, str]]]:
+        """The digest of a file that has just been checked, and those of the files that it led to."""
+        trace = self.workspace.trace
+        files = sorted(file for file in trace if isinstance(file, str)) if trace else ()
+        return digest(source.raw) if source.raw else "", [
+            (file, self.workspace.digest(file)) for file in files
+        ]
+
+    def _inspect(self, source: Source, is_whole: bool) -> FileResult:
+        self.workspace.trace = set()
+        context = self.context_for(source.path)
         planner = self.planner_for(source.path)
         sources = {source.path: source}
         plans: list[Plan] = []
@@ -96,7 +120,7 @@ class Checker:
             root = document.root
             plan = _plan(planner, root, context)
             plans.append(plan)
-            facts += gather_facts(plan, root, context)
+            facts += gather_facts(plan, root, context) if plan.has_facts else ()
             if not is_whole:
                 continue
             inspection = Inspection(context, Fired())
@@ -115,15 +139,25 @@ class Checker:
         # Through JSON at once, so that a fresh fact and a cached one are the same.
         facts = json.loads(json.dumps(facts, default=str)) if facts else facts
         if not is_whole:
-            return FileResult("", is_whole, facts=facts)
+            return FileResult(*self._identity(source), is_whole, facts=facts)
         suppressions: list[Any] = []
         for each in sources.values():
             if each.problems or each.ambiguous:
                 findings += _reading_findings(each, planner, plans, is_included=each is not source)
             if "evallint" in each.text:
+                from evallint.engine.suppressions import read_suppressions
+
                 suppressions += read_suppressions(each, plans if each is source else [])
         return FileResult(
-            "", is_whole, (), configs, checks, f"{matched:x}", findings, facts, deferred, suppressions
+            *self._identity(source),
+            is_whole,
+            configs,
+            checks,
+            f"{matched:x}",
+            findings,
+            facts,
+            deferred,
+            suppressions,
         )
 
 

@@ -80,6 +80,7 @@ class Plan:
         for index, step in enumerate(self.steps):
             for text in step.rule.when:
                 self.selectors.add(read_selector(text), index)
+        self.has_facts = any(pack.facts for pack in packs)
         self.facts: SelectorTree[Gatherer] = SelectorTree()
         for kind in (kind for pack in packs for kind in pack.facts):
             gatherer = Gatherer(kind)

@@ -65,7 +65,7 @@ class Project:
 
         options = self.options._replace(progress=None)
         make = partial(_worker_check, self.root, self.policy.settings, options, self.before)
-        fresh = check_all(tasks, _check_with(self.checker), make, options.jobs)
+        fresh = check_all(tasks, self.checker.check, make, options.jobs)
         for done, ((path, _, _), result) in enumerate(zip(tasks, fresh, strict=True), 1):
             self.results[path] = result
             self.cache.put(path, result)
@@ -97,9 +97,5 @@ def make_checker(policy: Policy, workspace: Workspace, before: Overlay | None = 
     return Checker(policy, workspace, None if before is None else Workspace(workspace.root, before))
 
 
-def _check_with(checker: Checker) -> Check:
-    return lambda task: checker.check(task[0], is_whole=task[1], is_named=task[2])
-
-
 def _worker_check(root: str, settings: Settings, options: Options, before: Overlay | None) -> Check:
-    return _check_with(make_checker(Policy(settings, options), Workspace(root, options.overlay), before))
+    return make_checker(Policy(settings, options), Workspace(root, options.overlay), before).check

@@ -26,7 +26,7 @@ class ResultCache:
 
     def get(self, path: str, *, is_whole: bool) -> FileResult | None:
         entry = self._entries.get(path)
-        if entry is None or (is_whole and not entry[1]) or (entry[2] and not self._still_holds(entry[2])):
+        if entry is None or (is_whole and not entry[2]) or (entry[1] and not self._still_holds(entry[1])):
             return None
         raw = self._workspace.read_untraced(path)
         return FileResult(*entry) if isinstance(raw, bytes) and store.digest(raw) == entry[0] else None
@@ -57,13 +57,13 @@ class ResultCache:
     def _load(self, kind: str) -> dict[str, Any]:
         shared, entries = (store.load(kind, self._key) if self._is_on else None) or ([], {})
         for entry in entries.values():
-            entry[2] = shared[entry[2]]
+            entry[1] = shared[entry[1]]
         return dict(entries)
 
     def _save(self, kind: str, entries: dict[str, Any]) -> None:
         shared: dict[object, int] = {}
         packed = {
-            path: [*entry[:2], shared.setdefault(tuple(map(tuple, entry[2])), len(shared)), *entry[3:]]
+            path: [entry[0], shared.setdefault(tuple(map(tuple, entry[1])), len(shared)), *entry[2:]]
             for path, entry in entries.items()
         }
         store.save(kind, self._key, [list(shared), packed])

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+Task = tuple[str, bool, bool]
+"""A file, whether to check it whole, and whether it was named outright."""
+
 
 class FileResult(NamedTuple):
     digest: str
     """Of the bytes that were checked."""
+    depends_on: Sequence[Sequence[str]]
+    """The other files that were read, each with its digest."""
     is_whole: bool
     """False when only the facts were gathered."""
-    depends_on: Sequence[Sequence[str]] = ()
-    """The other files that were read, each with its digest."""
     configs: int = 0
     checks: int = 0
     matched: str = "0"

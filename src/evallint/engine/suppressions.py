@@ -18,10 +18,8 @@ if TYPE_CHECKING:
 
 BAD_SUPPRESSION = "RULE.BAD_SUPPRESSION"
 WHOLE_FILE = 0
-_COMMENT = re.compile(
-    r"(?<!\S)#[ \t]{0,20}evallint[ \t]{0,20}:[ \t]{0,20}([\w-]{0,40})[ \t]{0,20}(?:\[([^\]\r\n]{0,2000})\])?",
-    re.I,
-)
+_GAP = r"[ \t]{0,20}"
+_COMMENT = re.compile(rf"(?<!\S)#{_GAP}evallint{_GAP}:{_GAP}([\w-]{{0,40}}){_GAP}(?:\[([^\]\r\n]{{0,2000}})\])?")
 _NAME = re.compile(r"[^,\s]+")
 _COMMENT_LINE = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n)")
 _DIRECTIVES = ("ignore", "ignore-file")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from typing import Any
 
 from evallint.documents.nodes import ABSENT, Node
@@ -148,7 +149,9 @@ def _applying(term: Term, operation: Callable[..., Any]) -> Evaluate:
     operands = [part.evaluate for part in term.parts]
 
     def evaluate(node: Node, context: Context) -> Any:
-        arguments = [operand(node, context) for operand in operands]
+        arguments = []
+        for operand in operands:  # Before Python 3.12, a comprehension costs a call.
+            arguments.append(operand(node, context))
         try:
             return operation(*arguments)
         except EvaluationError as error:
@@ -161,7 +164,7 @@ def _applying(term: Term, operation: Callable[..., Any]) -> Evaluate:
 def _comparison(term: Term) -> Test:
     symbol = term.detail
     if symbol in values.ORDERINGS:
-        return _applying(term, lambda left, right: values.order(symbol, left, right))
+        return _applying(term, partial(values.order, symbol))
     return _applying(term, values.equal if symbol == "==" else lambda a, b: not values.equal(a, b))
 
 
@@ -271,6 +274,9 @@ def _call(term: Term) -> Evaluate:
     if not function.takes_nodes:
         return _applying(term, function.call)
     call, arguments = function.call, [part.locate for part in term.parts]
+    if len(arguments) == 1:  # As nearly every built-in rule's call is.
+        (only,) = arguments
+        return lambda node, context: call(context, only(node, context))
     return lambda node, context: call(context, *[locate(node, context) for locate in arguments])
 
 

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from functools import cache
+from itertools import repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from evallint.documents.nodes import Node
@@ -119,20 +120,21 @@ class SelectorTree(Generic[T]):
                     found.setdefault(owner, []).extend(nodes)
         return found
 
-    def _collect(self, node: Node, found: dict[T, list[Node]]) -> None:
-        for owner in self._ends:
-            if owner in found:
-                found[owner].append(node)
-            else:
-                found[owner] = [node]
-        value = node.value
-        if self._branches and type(value) is dict:
-            for key, branch in self._branches.items():
-                if key in value:
-                    branch._collect(Node(value[key], key, node, node.document), found)
-        if self._wildcard is not None:
-            for child in node.children():
-                self._wildcard._collect(child, found)
+    def _collect(self, root: Node, found: dict[T, list[Node]]) -> None:
+        """A work list, since this runs for every document and a call per node would double its time."""
+        pending = [(self, root)]
+        for tree, node in pending:
+            for owner in tree._ends:
+                if owner in found:
+                    found[owner].append(node)
+                else:
+                    found[owner] = [node]
+            if tree._branches and type(value := node.value) is dict:
+                for key, branch in tree._branches.items():
+                    if key in value:
+                        pending.append((branch, Node(value[key], key, node, node.document)))
+            if tree._wildcard is not None:
+                pending += zip(repeat(tree._wildcard), node.children())
 
 
 def _follow(node: Node, step: Step) -> list[Node]:

@@ -14,7 +14,6 @@ from evallint.language.selectors import Step
 from evallint.language.syntax import Tree
 from evallint.spelling import fold, nearest
 
-_SCHEMA_DEPTH = 12
 _DISTINCTIVE_LENGTH = 9
 _FAR = 2
 """How many wanted keys a block must hold when its name is more than one slip away."""
@@ -28,17 +27,19 @@ class Misspelling(NamedTuple):
 class Vocabulary:
     """The keys wanted in one mapping, each with the vocabulary of its value."""
 
-    __slots__ = ("_nested", "_schemas", "items", "keys")
+    __slots__ = ("_nested", "_unread", "items", "keys")
 
     def __init__(self) -> None:
         self.keys: dict[str, Vocabulary] = {}
         self.items: Vocabulary | None = None
-        self._schemas: tuple[str, ...] = ()
+        self._unread: list[tuple[Schema, Any, str]] = []
+        """Subschemas for this place. A schema can be vast or recursive, so each is read when reached."""
         self._nested: list[tuple[str, Vocabulary]] | None = None
 
     def at(self, *steps: Step) -> Vocabulary:
         place = self
         for step in steps:
+            place._read_schemas()
             if step is None:
                 place.items = place.items or Vocabulary()
                 place = place.items
@@ -51,13 +52,12 @@ class Vocabulary:
         self._reach(tree, steps, {})
 
     def learn_schema(self, schema: Schema) -> None:
-        if schema.path not in self._schemas:
-            self._schemas += (schema.path,)
-            self._learn_subschema(schema, schema.contents, schema.uri, ())
+        self._unread.append((schema, schema.contents, schema.uri))
 
     def misspellings(self, root: Node) -> list[Misspelling]:
         found: list[tuple[tuple[str | int, ...], list[str]]] = []
-        self._search(root.value, (), found)
+        if self._is_container():
+            self._search(root.value, (), found)
         return [Misspelling(root.document.at(path), candidates) for path, candidates in found]
 
     def lookalikes(self, value: Any, steps: tuple[Step, ...] = ()) -> Iterator[tuple[tuple[Step, ...], Any]]:
@@ -76,7 +76,9 @@ class Vocabulary:
 
     def stands_for(self, mapping: dict[str, Any], wanted: str) -> bool:
         """Whether some key of `mapping` is a misspelling of `wanted`."""
-        return any(wanted in self._meant_by(key, mapping) for key in mapping if key not in self.keys)
+        return self._is_container() and any(
+            wanted in self._meant_by(key, mapping) for key in mapping if key not in self.keys
+        )
 
     def _meant_by(self, key: str, mapping: dict[str, Any]) -> list[str]:
         close = _close_keys(self, key)
@@ -107,6 +109,8 @@ class Vocabulary:
                 self.items._search(item, (*path, key), found)
 
     def _is_container(self) -> bool:
+        if self._unread:
+            self._read_schemas()
         return bool(self.keys) or self.items is not None
 
     def _fits(self, value: Any, proof: int) -> bool:
@@ -156,18 +160,21 @@ class Vocabulary:
             self.at(*owner).learn_schema(load_schema(words[0]))
         return None
 
-    def _learn_subschema(self, schema: Schema, part: Any, base: str, followed: tuple[int, ...]) -> None:
-        if not isinstance(part, dict) or id(part) in followed or len(followed) > _SCHEMA_DEPTH:
-            return
-        followed += (id(part),)
-        if isinstance(part.get("$ref"), str):
-            self._learn_subschema(schema, *schema.resolve(part["$ref"], base), followed)
-        for alternative in _alternatives(part):
-            self._learn_subschema(schema, alternative, base, followed)
-        for key, inner in part.get("properties", {}).items():
-            self.at(key)._learn_subschema(schema, inner, base, followed)
-        if isinstance(part.get("items"), dict) and part.get("type", "array") == "array":
-            self.at(None)._learn_subschema(schema, part["items"], base, followed)
+    def _read_schemas(self) -> None:
+        seen = set()
+        while self._unread:
+            schema, part, base = self._unread.pop()
+            if not isinstance(part, dict) or id(part) in seen:
+                continue
+            seen.add(id(part))
+            if isinstance(part.get("$ref"), str):
+                self._unread.append((schema, *schema.resolve(part["$ref"], base)))
+            self._unread += [(schema, alternative, base) for alternative in _alternatives(part)]
+            for key, inner in part.get("properties", {}).items():
+                self.keys.setdefault(key, Vocabulary())._unread.append((schema, inner, base))
+            if isinstance(part.get("items"), dict) and part.get("type", "array") == "array":
+                self.items = self.items or Vocabulary()
+                self.items._unread.append((schema, part["items"], base))
 
 
 def _alternatives(part: dict[str, Any]) -> Iterator[Any]:

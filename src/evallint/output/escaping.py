@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 
-_UNSAFE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
-)
+_UNSAFE = "[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 _RUNNER_COMMAND = re.compile(r"##(vso)?\[")
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~$]")
 
@@ -14,7 +12,7 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]|~$]")
 def visible(text: str) -> str:
     """One line, in which each control character is spelt out."""
     if not text.isprintable():
-        text = _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+        text = re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text)
     return _RUNNER_COMMAND.sub(r"##\1\\[", text) if "##" in text else text
 
 

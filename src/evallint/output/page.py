@@ -10,9 +10,9 @@ from evallint.sheets import Cell, Table
 
 Tone = Literal["good", "bad", "unsure", ""]
 TONES: dict[object, Tone] = {
-    **dict.fromkeys(("pass", "aligned", "agrees", "comparable", "compliant"), "good"),
+    **dict.fromkeys(("pass", "aligned", "agrees", "consistent", "comparable", "compliant"), "good"),
     **dict.fromkeys(("fail", "differs", "not directly comparable", "not compliant"), "bad"),
-    **dict.fromkeys(("not checked", "unknown", "undetermined"), "unsure"),
+    **dict.fromkeys(("not checked", "unknown", "truncated", "undetermined"), "unsure"),
 }
 """Colour only repeats what these words say."""
 
