@@ -1,7 +1,5 @@
 """What a check reports: findings, the places they point at, and the edits that mend them."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple
 
 Level = Literal["error", "warning", "info"]

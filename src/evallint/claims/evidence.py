@@ -1,7 +1,5 @@
 """What a claim's figures are held against. Here that is its own counts; `Recomputation` has a panel."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The figures that a claim states, and the ones that they are held against."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

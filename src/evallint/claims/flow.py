@@ -1,7 +1,5 @@
 """The declared denominator flow: what each stage takes in, keeps and excludes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

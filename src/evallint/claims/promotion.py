@@ -1,7 +1,5 @@
 """Whether a contrast has earned a promotion: significant after adjustment, and favourable."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from evallint.claims.evidence import Evidence

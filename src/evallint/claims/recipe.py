@@ -1,7 +1,5 @@
 """What a card says about how its figures are computed."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 from evallint.claims.figures import read_figure

@@ -1,7 +1,5 @@
 """The sensitivity grid: what changes between a primary claim and its alternate."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from evallint.claims.evidence import Evidence

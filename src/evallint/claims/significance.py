@@ -1,7 +1,5 @@
 """What a document's `significance` block says about its tests."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from evallint.claims.labels import label_of, labels_in

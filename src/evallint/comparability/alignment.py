@@ -1,7 +1,5 @@
 """The nine-field alignment of two cards."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 

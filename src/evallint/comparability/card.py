@@ -1,7 +1,5 @@
 """A metric card: what a number measures. It may come from any source, and knows nothing of files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 

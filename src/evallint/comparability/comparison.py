@@ -1,7 +1,5 @@
 """Comparing several sources of cards: which cards meet, and which of them may be compared."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, product

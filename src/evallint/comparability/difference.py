@@ -1,7 +1,5 @@
 """The smallest difference between two values of one card field, in words."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Faults in the text of a file, found while reading it, and the limits on what is read."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from evallint.findings import Edit

@@ -1,7 +1,5 @@
 """One file as read: its text, its documents, its faults, and the span of any path in it."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from functools import cached_property
@@ -54,7 +52,7 @@ class Source:
             self.problems, self.is_readable = [error.problem], False
 
     @cached_property
-    def as_pyyaml(self) -> Source:
+    def as_pyyaml(self) -> "Source":
         """The same file with the values that YAML 1.1 gives it."""
         return Source(self.path, self.raw, as_pyyaml=True) if self.ambiguous else self
 
@@ -62,7 +60,7 @@ class Source:
     def lines(self) -> Lines:
         return Lines(self.path, self.text)
 
-    def sound(self) -> Source:
+    def sound(self) -> "Source":
         """Itself, for a command that cannot go on with a faulty file. Raises EvallintError."""
         for problem in self.problems:
             raise EvallintError(problem.message, self.locate(problem.start, problem.end), problem.help)

@@ -1,7 +1,5 @@
 """The baseline file: findings that a team has accepted for now."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections import Counter

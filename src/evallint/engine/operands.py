@@ -1,7 +1,5 @@
 """The paths that a caller gave, grouped by the project that each belongs to."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What a caller can ask of a run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

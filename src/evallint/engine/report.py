@@ -1,7 +1,5 @@
 """The result of a check."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -24,7 +22,7 @@ class Summary(NamedTuple):
     """Baseline entries whose fault is gone."""
     fixed: int = 0
 
-    def plus(self, other: Summary) -> Summary:
+    def plus(self, other: "Summary") -> "Summary":
         return Summary(*map(sum, zip(self, other, strict=True)))
 
 

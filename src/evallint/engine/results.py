@@ -1,7 +1,5 @@
 """What checking one file gives, in a form that JSON and a worker's pipe both carry."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

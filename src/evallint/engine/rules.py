@@ -1,7 +1,5 @@
 """Rules and packs as data, which can be stored as JSON and sent to a worker."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from evallint.findings import Level, Location

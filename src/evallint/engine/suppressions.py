@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 BAD_SUPPRESSION = "RULE.BAD_SUPPRESSION"
 WHOLE_FILE = 0
 _GAP = r"[ \t]{0,20}"
-_COMMENT = re.compile(rf"(?<!\S)#{_GAP}evallint{_GAP}:{_GAP}([\w-]{{0,40}}){_GAP}(?:\[([^\]\r\n]{{0,2000}})\])?")
+_COMMENT = re.compile(
+    rf"(?<!\S)#{_GAP}evallint{_GAP}:{_GAP}([\w-]{{0,40}}){_GAP}(?:\[([^\]\r\n]{{0,2000}})\])?"
+)
 _NAME = re.compile(r"[^,\s]+")
 _COMMENT_LINE = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n)")
 _DIRECTIVES = ("ignore", "ignore-file")

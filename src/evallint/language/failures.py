@@ -1,7 +1,5 @@
 """What a rule function reports when something is wrong."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from evallint.documents.edits import replace_value

@@ -1,7 +1,5 @@
 """The functions that rules can call, and the decorators that add one."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module

@@ -1,7 +1,5 @@
 """JSONPath selectors. Names and wildcards are looked up directly; jsonpath-ng does the rest."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator

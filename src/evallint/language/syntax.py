@@ -1,7 +1,5 @@
 """Expression text to a syntax tree of plain lists, which can be stored as JSON."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The keys that rules look for, place by place, and the near misses that stand in their stead."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -36,7 +34,7 @@ class Vocabulary:
         """Subschemas for this place. A schema can be vast or recursive, so each is read when reached."""
         self._nested: list[tuple[str, Vocabulary]] | None = None
 
-    def at(self, *steps: Step) -> Vocabulary:
+    def at(self, *steps: Step) -> "Vocabulary":
         place = self
         for step in steps:
             place._read_schemas()

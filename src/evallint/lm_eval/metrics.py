@@ -1,7 +1,5 @@
 """The harness's own metrics, and which of them a task's config makes it report."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from evallint.lm_eval.recognition import is_function

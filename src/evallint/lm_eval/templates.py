@@ -1,7 +1,5 @@
 """A prompt as Jinja reads it: whether it parses, and the text outside its tags. Nothing is rendered."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, lru_cache
 from typing import Any, NamedTuple

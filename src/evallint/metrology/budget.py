@@ -1,7 +1,5 @@
 """An uncertainty block as read: its components, and the dimension that they must share."""
 
-from __future__ import annotations
-
 from collections import ChainMap, Counter
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A budget's figures: each component in one unit, and the combined uncertainty."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
@@ -45,7 +43,7 @@ class Composition(NamedTuple):
     u_c: float | None = None
     least: float | None = None
     """What u_c cannot be below, where some terms are open."""
-    simulated: Simulated | None = None
+    simulated: "Simulated | None" = None
     obstacle: str = ""
     """Why there is no u_c, or no way to compare it with the stated one."""
     is_faulty: bool = False
@@ -117,7 +115,7 @@ def _with_total(budget: Budget, start: Composition) -> Composition:
     return start._replace(terms=shared, u_c=u_c, simulated=simulated)
 
 
-def _simulate(budget: Budget, contributions: list[float]) -> Simulated:
+def _simulate(budget: Budget, contributions: list[float]) -> "Simulated":
     from evallint.stats.montecarlo import simulate
 
     propagation = budget.block["propagation"]

@@ -1,7 +1,5 @@
 """A budget's `correlation` as a matrix, and what is wrong with it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple

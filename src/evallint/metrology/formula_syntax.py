@@ -1,7 +1,5 @@
 """Formula text to a syntax tree, in the shape that expressions have."""
 
-from __future__ import annotations
-
 import os
 from functools import cache, lru_cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The power, minimum detectable effect and sample size that a significance block implies."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """The amounts in a metric's thresholds, such as the `0.5 s` of `p99 <= 0.5 s`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

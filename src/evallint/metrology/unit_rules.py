@@ -1,7 +1,5 @@
 """Rule functions about the units that a config names, and their dimensions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

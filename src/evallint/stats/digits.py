@@ -1,7 +1,5 @@
 """Whether a figure is right at the digits typed: 0.400000 promises six, and 0.4 only one."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from typing import NamedTuple
