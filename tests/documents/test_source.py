@@ -136,6 +136,9 @@ def test_the_deepest_allowed_nesting_is_read():
         (b"a:\n\tb: 1\n", 2, "tab"),
         (b"a: 1\nb: 'open\n", 3, "quoted"),
         (b"a: *nothing\n", 1, "no anchor"),
+        ("a:\n  b:\xa01\n  c: 2\n".encode(), 2, "special space"),
+        (b"```yaml\na: 1\n```\n", 1, "fence"),
+        (b"a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> other\n", 2, "merge conflict"),
         (b"a: 1\nb: \x07\n", 2, "U+0007"),
     ],
 )

@@ -28,6 +28,7 @@ _CERTAIN_FAULTS = (
     "mapping values are not allowed",
     "found unexpected end of stream",
     "found character that cannot start any token",
+    "found unknown escape character",
 )
 _PLAIN_WORDS = (
     (
@@ -60,6 +61,16 @@ _PLAIN_WORDS = (
         "use single quotes, or double the backslash",
     ),
 )
+_NEARBY = 200
+_PASTED_FAULTS = (
+    (
+        r"(?m)^ *(?:- )?(?:[\w.-]+:|-)?([\xa0\u202f\u3000])",
+        "this is a special space, which YAML takes for a letter",
+        "type a plain space",
+    ),
+    (r"(?m)^(```)", "this is a Markdown code fence, not YAML", "remove the fence"),
+    (r"(?m)^(<{7}) ", "this is an unresolved merge conflict", "finish the merge"),
+)
 
 
 def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> Builder:
@@ -73,7 +84,7 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
             return builder
         except YAMLError as error:
             if len(text) > _LONG_TEXT and (getattr(error, "problem", None) or "").startswith(_CERTAIN_FAULTS):
-                raise Unreadable(_syntax_problem(error)) from None
+                raise Unreadable(_syntax_problem(error, text)) from None
     builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
     _build_with_ruamel(text, builder)
     return builder
@@ -88,7 +99,7 @@ def _build_with_ruamel(text: str, builder: Builder) -> None:
             builder.build(map(_join_surrogates, YAML(typ="safe", pure=True).parse(text)), events)
     # It asserts on an unknown %YAML version, and lets chr() fail on an escape beyond Unicode.
     except (RuamelError, AssertionError, ValueError, OverflowError) as error:
-        raise Unreadable(_syntax_problem(error)) from None
+        raise Unreadable(_syntax_problem(error, text)) from None
 
 
 def _join_surrogates(event: Any) -> Any:
@@ -98,13 +109,17 @@ def _join_surrogates(event: Any) -> Any:
     return event
 
 
-def _syntax_problem(error: Any) -> Problem:
+def _syntax_problem(error: Any, text: str) -> Problem:
     if hasattr(error, "character"):
         message = f"the control character U+{error.character:04X} is not allowed in YAML"
         return Problem("YAML.SYNTAX", message, error.position, error.position + 1)
     mark = getattr(error, "problem_mark", None)
     if mark is None:
         return Problem("YAML.SYNTAX", f"not valid YAML: {error}")
+    # The parser gives up a line or so after one of these, and its own words would mislead.
+    for pattern, message, advice in _PASTED_FAULTS:
+        if found := re.compile(pattern).search(text, max(0, mark.index - _NEARBY), mark.index + 3):
+            return Problem("YAML.SYNTAX", message, *found.span(1), help=advice)
     message, advice = next(
         ((words, advice) for jargon, words, advice in _PLAIN_WORDS if jargon in error.problem),
         (error.problem, ""),

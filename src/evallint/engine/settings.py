@@ -63,7 +63,7 @@ def read_settings(path: str) -> Settings:
 
 
 def _is_toml(path: str) -> bool:
-    return path.endswith(".toml")
+    return path.lower().endswith(".toml")
 
 
 def _read(path: str) -> Settings | None:
