@@ -16,7 +16,7 @@ rules:
     when: "$.comparisons[*]"
     assert: has_no_pair(value, 'not_directly_comparable')
     level: error
-    unless: [CARD.REFERENCE]
+    unless: [CARD.REFERENCE, SCHEMA.INVALID]
     help: measure both under one card, or declare the axis of the contrast with `varies`
     summary: The cards of a declared comparison agree on all nine fields.
     why: >-
@@ -63,7 +63,7 @@ rules:
     when: "$.comparisons[*]"
     assert: has_no_pair(value, 'undetermined')
     level: error
-    unless: [CARD.REFERENCE]
+    unless: [CARD.REFERENCE, SCHEMA.INVALID]
     help: state the field in both cards
     summary: The cards of a declared comparison state all nine fields.
     why: A field that one card leaves out may differ. Absence is never agreement.

@@ -30,7 +30,7 @@ rules:
   - id: YAML.LIMIT
     level: error
     summary: A file stays within 50 MB, 200 levels of nesting and 1,000,000 aliased nodes.
-    why: A few hundred bytes of aliases can expand to gigabytes, and a recursive alias never ends.
+    why: A few hundred bytes of aliases can expand to gigabytes. Each 50 characters of aliased text count as a node.
     help: split or flatten the file, or list it under `exclude`
     examples:
       fail: ["tasks: &all [qa, *all]\n"]

@@ -1,7 +1,7 @@
 title: Plans and conclusions
 # These are everyday words, so they count only beside a block that is plainly an evaluation's.
 markers: [$.metric_card, $.metric_cards, $.significance, $.uncertainty, $.metrology]
-applies: names_cards(value)
+applies: names_cards(value) or exists(plan.frozen.hash)
 unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
 rules:
   - id: PLAN.COMPLETE
@@ -76,6 +76,7 @@ rules:
     when: $.plan.sensitivities
     assert: sensitivities_follow_plan(value)
     level: error
+    unless: [SCHEMA.INVALID]
     help: plan each variant with an `id` and an `axis`, and report it under the same id
     summary: >-
       The variants reported are those planned. An axis that is neither planned nor waived is a warning.

@@ -43,8 +43,8 @@ def check(
     options = Options(
         rules=_names(rules),
         builtin=builtin,
-        select=_names(select),
-        ignore=_names(ignore),
+        select=_ids(select),
+        ignore=_ids(ignore),
         fail_on=fail_on,
         config=_optional(config),
         baseline=_optional(baseline),
@@ -63,7 +63,7 @@ def compare(
     from evallint.engine.comparing import compare_files
 
     names = [name for operand in operands for name in _names(operand)]
-    return compare_files(names, _names(varies), _optional(config))
+    return compare_files(names, _ids(varies), _optional(config))
 
 
 def audit(paths: PathNames = ".", *, config: PathName | None = None) -> Audit:
@@ -80,7 +80,15 @@ def _operands(paths: PathNames) -> list[str]:
 
 
 def _names(given: PathNames) -> list[str]:
-    return [os.fspath(given)] if isinstance(given, str | os.PathLike) else [os.fspath(name) for name in given]
+    return (
+        [os.fspath(given)]
+        if isinstance(given, str | os.PathLike)
+        else [os.fspath(name) for name in given or ()]
+    )
+
+
+def _ids(given: str | Iterable[str]) -> list[str]:
+    return " ".join(_names(given)).replace(",", " ").split()
 
 
 def _optional(path: PathName | None) -> str | None:

@@ -67,6 +67,9 @@ def test_fail_on(project, cli):
         (["check", "--rules", "absent.yaml"], "does not exist"),
         (["check", "--config", "absent.yaml"], "does not exist"),
         (["check", "--output", "absent/report.txt"], "cannot write"),
+        (["check", "--output", "a.yaml"], "overwrite"),
+        (["audit", "--output", "a.yaml"], "overwrite"),
+        (["check", ""], "empty"),
         (["check", "--changed-since", "main"], "needs a git repository"),
     ],
 )
@@ -96,6 +99,11 @@ def test_stdin_takes_the_place_of_its_file(project):
         "check", "-", "--stdin-filename", "suites/a.yaml", "--format", "concise", stdin=BAD.encode("utf-16")
     )
     assert (done.returncode, b"suites/a.yaml:1:24: error[SIG.METHOD_ALLOWED]" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("arguments", [["/dev/stdin"], ["--stdin-filename", "a.yaml"]])
+def test_other_ways_to_name_stdin(project, arguments):
+    assert b"error[SIG.METHOD_ALLOWED]" in run("check", *arguments, stdin=BAD.encode()).stdout
 
 
 def test_fixing_stdin_writes_stdout(project):

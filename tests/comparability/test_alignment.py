@@ -38,6 +38,8 @@ def card(**fields):
         (["a"], "a"),
         ({"Max_tokens": 5, "x": None}, {"max tokens": 5.0}),
         ("a, b", "a,b"),
+        ("score >= 0.50", "score>=0.5"),
+        ("1,000 queries", "1000 queries"),
         ("ＡＢ", "ab"),
     ],
 )
@@ -59,6 +61,7 @@ def test_same_meaning(a, b):
         ("007", "7"),
         (">= 3", "<= 3"),
         ("C++", "C"),
+        ("A-", "A"),
         (["a b"], ["a", "b"]),
         ("1,5 h", "1,300 min"),
         (Verbatim("Q:"), Verbatim("q:")),
@@ -71,7 +74,21 @@ def test_different_meaning(a, b):
 
 
 @pytest.mark.parametrize(
-    "nothing", [None, "", [], {}, "TBD", "unknown", Unrecorded(), {"prompt": Unrecorded()}]
+    "nothing",
+    [
+        None,
+        "",
+        [],
+        {},
+        "TBD",
+        "unknown",
+        "<fill in>",
+        ["unknown"],
+        {"a": "TBD"},
+        {"a": None},
+        Unrecorded(),
+        {"prompt": Unrecorded()},
+    ],
 )
 def test_absence_is_never_agreement(nothing):
     assert align(card(unit=nothing), card(unit=nothing)).verdict == "undetermined"
@@ -94,12 +111,22 @@ def test_seed_resamples_and_repeats_are_notes():
         repeats=3,
         surfaces={"x": 1, "backend": Incidental("a")},
     )
-    b = card(uncertainty="T", repeats=5, surfaces={"x": 1, "backend": Incidental("b")})
+    b = card(
+        uncertainty={"method": "T", "seed": 2, "B": 20},
+        repeats=5,
+        surfaces={"x": 1, "backend": Incidental("b")},
+    )
     assert (align(a, b).verdict, len(align(a, b).notes)) == ("comparable", 4)
 
 
 def test_weights_in_a_list_keep_their_order():
     assert align(card(weights=[0.2, 0.8]), card(weights=[0.8, 0.2])).having("differs") == ["aggregation"]
+
+
+def test_names_are_not_numbers_and_a_seed_in_prose_is_a_note():
+    assert align(card(surfaces=["3.10"]), card(surfaces=["3.1"])).having("differs") == ["surface"]
+    alignment = align(*(card(uncertainty=f"bootstrap, 95%, seed {seed}") for seed in (1, 2)))
+    assert (alignment.verdict, len(alignment.notes)) == ("comparable", 1)
 
 
 def test_reason_is_the_smallest_difference():
@@ -164,7 +191,10 @@ def test_alignment_is_symmetric(a, b, varies):
 
 @given(COMPLETE_CARDS, st.sampled_from(["_", "-", "–", "  ", " - "]), st.randoms())
 def test_a_complete_card_aligns_with_any_respelling(fields, gap, rng):
-    other = {part: respelt(value, gap, rng, is_ordered=part == "weights") for part, value in fields.items()}
+    other = {
+        part: respelt(value, gap, rng, is_ordered=part in ("weights", "aggregation"))
+        for part, value in fields.items()
+    }
     assert set(statuses(fields, other).values()) == {"aligned"}
 
 

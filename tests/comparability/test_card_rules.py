@@ -38,6 +38,31 @@ SOURCE = {"weights_source": "logs"}
         ({"aggregation": "designed_event"}, ["error CARD.COMPOUND_NAME"]),
         ({"missing_states": "never scored as zero"}, []),
         ({"aggregation": "designed_event", "event": "response_and_mention"}, []),
+        ({"missing_states": ["timeout", "parser failure"]}, []),
+        ({"missing_states": {"complete": 354, "refused": 0}}, []),
+        ({"missing_states": {"missing": "zero-filled"}}, ["error CARD.COMPOUND_NAME"]),
+        ({"missing_states": "a missing response counts as 0"}, ["error CARD.COMPOUND_NAME"]),
+        ({"missing_states": {"missing": "zero"}, "event": "answered mention"}, []),
+        ({"missing_states": {"missing": "TBD"}}, ["error CARD.COMPLETE"]),
+        ({"weights": {"a": "1/3", "b": "2/3"}, **SOURCE}, []),
+        ({"weights": 0.7}, ["error CARD.WEIGHTS"]),
+        (
+            {
+                "uncertainty": BOOTSTRAP | {"cluster": "row_id"},
+                "aggregation": "equal-query mean",
+                "repeats": "three a cell",
+            },
+            ["error CARD.CLUSTER"],
+        ),
+        (
+            {
+                "uncertainty": BOOTSTRAP
+                | {"method": "bootstrap over queries, not rows", "replicates": None, "resamples": 9}
+            },
+            [],
+        ),
+        ({"uncertainty": "wilson", "aggregation": "weighted_mean", "repeats": 1}, ["error CARD.WILSON"]),
+        ({"uncertainty": "Wilson 95%, descriptive", "aggregation": "complete_row"}, []),
         ({"uncertainty": BOOTSTRAP}, []),
         ({"uncertainty": BOOTSTRAP | {"cluster": "row"}}, ["error CARD.CLUSTER"]),
         ({"uncertainty": BOOTSTRAP | {"method": "row_bootstrap", "role": "sensitivity"}}, []),

@@ -127,3 +127,16 @@ def test_same_label_allows_surface_and_time_and_grows_with_cards(lint, cards):
         f"d{n}.yaml": cards(**{f"d{n}": {"label": "rate", "denominator": f"kind {n}"}}) for n in range(30)
     }
     assert [finding.rule for finding in lint(unlike)] == ["COMPARE.SAME_LABEL"] * 30
+
+
+@pytest.mark.parametrize(
+    ("text", "rule"),
+    [
+        ("comparisons: {id: x, cards: [a, b]}", "SCHEMA.INVALID"),
+        ("comparisions: [{id: x, cards: [a, b]}]", "KEY.MISSPELT"),
+        ("comparisons: [{cards: [a, b], varies: eligibilty}]", "SCHEMA.INVALID"),
+        ("metric_cards: []\ncomparisons: [[a, b]]", "SCHEMA.INVALID"),
+    ],
+)
+def test_a_misshapen_comparison_is_one_finding_and_never_a_pass(lint, cards, text, rule):
+    assert [finding.rule for finding in lint({"a.yaml": cards(a={}, b=OTHER), "c.yaml": text})] == [rule]

@@ -101,6 +101,7 @@ def test_a_card_that_merges_a_frozen_one_is_not_bound(project, cli):
         ("", 1),
         ("{date: 2999-01-31, field: retry}", 0),
         ("{date: 2999/1/31}", 0),
+        ("{date: 2999-01-31, field: plan.retry}", 0),
         ("{date: 2999-01-31, field: seed}", 1),
         ("{field: retry}", 1),
         ("{date: 01/02/2999, field: retry}", 1),
@@ -123,8 +124,27 @@ def test_format_1_is_read_unchanged(project):
     assert broken() == []
 
 
-@pytest.mark.parametrize("text", ["a: 1", "metric_card: [", "metric_card: {id: a, id: b}"])
+@pytest.mark.parametrize(
+    "text", ["a: 1", "metric_card: [", "metric_card: {id: a, id: b}", "metric_card: {frozen: 2026-03-01}"]
+)
 def test_a_file_that_cannot_be_frozen_is_left_alone(project, cli, text):
     project({"a.yaml": text, "good.yaml": CARD})
     assert cli("freeze", "good.yaml", "a.yaml").status == 2
     assert (Path("a.yaml").read_text(), Path("good.yaml").read_text()) == (text, CARD)
+
+
+@pytest.mark.parametrize(
+    ("version", "count"),
+    [("", 1), ("version: 1.0", 1), ("version: 0", 1), ("version: 1.10", 0), ("version: beta", 0)],
+)
+def test_only_a_higher_version_frees_a_card(frozen, version, count):
+    edit("complete", "all")
+    edit("version: 1", version)
+    assert len(broken()) == count
+
+
+def test_a_plan_in_a_file_of_its_own_is_held_to_its_seal(project, cli):
+    project({"a.yaml": "plan:\n  seed: 7\n"})
+    cli("freeze", "a.yaml")
+    edit("seed: 7", "seed: 8")
+    assert len(broken()) == 1

@@ -202,3 +202,35 @@ def test_a_long_file_has_the_same_spans_as_one_that_is_marked_throughout(item):
     for ours, theirs in pending:
         assert (ours.locate(), ours["absent"].locate()) == (theirs.locate(), theirs["absent"].locate())
         pending += zip(ours.children(), theirs.children(), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        ('metrology:{units:"SI", check_dim:true}', {"metrology": {"units": "SI", "check_dim": True}}),
+        ("a:\n  method:t\n  B:10\n", {"a": {"method": "t", "B": 10}}),
+        ('a:\n  rule:"rss"\n', {"a": {"rule": "rss"}}),
+    ],
+)
+def test_a_block_in_which_every_colon_lacks_its_space(text, data):
+    source = read(text)
+    assert (source.data, {problem.rule for problem in source.problems}) == ([data], {"YAML.MISSING_SPACE"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image:\n  nginx:latest\n",
+        'query: label:"bug"',
+        '- label:"bug"',
+        "a: {{b:c}}",
+        "a: !!set {b:c}",
+        "<<: !include a.yaml",
+    ],
+)
+def test_other_tools_notations_are_left_alone(text):
+    assert read(text).problems == []
+
+
+def test_aliases_of_a_long_text_count_by_its_length():
+    assert read(f"a: &a {'x' * 10**6}\nb: [{'*a,' * 100}]").problems[0].rule == "YAML.LIMIT"

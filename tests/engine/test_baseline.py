@@ -99,3 +99,17 @@ def test_an_unreadable_file_is_not_accepted(project, cli):
     project({"a.yaml": "a: ["})
     assert "will still fail" in cli("baseline").out
     assert cli("check", "--baseline", BASELINE).status == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("metrology: {units: ft, check_dim: true}", "true", "false"),
+        ("signficance: {method: t}", ": t}", ": x}"),
+    ],
+)
+def test_an_accepted_fault_does_not_shelter_the_one_behind_it(project, cli, text, old, new):
+    project({"a.yaml": text})
+    cli("baseline")
+    project({"a.yaml": text.replace(old, new)})
+    assert cli("check", "--baseline", BASELINE).status == 1

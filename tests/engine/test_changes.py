@@ -59,6 +59,12 @@ def test_taking_an_id_is_found_whichever_file_is_blamed(repo, project):
 def test_a_staged_deletion_is_found_though_the_hook_names_nothing(repo):
     repo("rm", "base.yaml")
     assert found(changed=True) == [("user.yaml", "RESOLVES")]
+    assert evallint.check([], changed=True).summary[:2] == (1, 1)
+
+
+def test_a_json_config_that_no_longer_parses_is_reported(repo, project):
+    project({"suite.json": '{"significance": {"method": "t",, }'})
+    assert found("suite.json", changed=True) == [("suite.json", "YAML.SYNTAX")]
 
 
 def test_a_changed_pack_reaches_every_file(repo):

@@ -52,11 +52,11 @@ def test_nothing_is_changed_on_a_guess(project, cli, text):
 
 
 def test_diff_writes_nothing_and_applies_as_a_patch(project, cli):
-    project({"a.yaml": FAULTY.rstrip()})
+    path = project({"a b.yaml": FAULTY.rstrip().encode("utf-8-sig")}) / "a b.yaml"
     done = cli("check", "--diff")
-    assert (done.status, Path("a.yaml").read_text(encoding="utf-8")) == (1, FAULTY.rstrip())
+    assert (done.status, path.read_bytes()) == (1, FAULTY.rstrip().encode("utf-8-sig"))
     subprocess.run(["git", "apply"], input=done.out.encode(), check=True)
-    assert Path("a.yaml").read_text(encoding="utf-8") == MENDED.rstrip()
+    assert path.read_bytes() == MENDED.rstrip().encode("utf-8-sig")
 
 
 def test_a_declared_fix_is_unsafe_unless_it_says_otherwise(project, cli):
@@ -103,3 +103,15 @@ def test_fixing_changes_only_its_edits_and_is_idempotent(project, documents):
         project({"a.yaml": content})
         mended = [file.new for file in plan_fixes(["a.yaml"], Options(cache=False)).files]
         assert mended == ([expected] if content != expected else [])
+
+
+def test_a_fix_that_would_not_mend_its_fault_is_not_offered(lint):
+    rule = "rules: [{id: A, when: $.a, assert: x == 1 and y == 2, level: error, fix: {set: 1, safe: true}}]"
+    found = lint({"pack.txt": rule, "a.yaml": "a: {x: 0, y: 2}\n---\na: {x: 1, y: 3}"}, rules="pack.txt")
+    assert [finding.fixable for finding in found] == [True, False]
+
+
+def test_two_slips_for_one_key_do_not_hold_up_the_other_fixes(project, cli):
+    project({"a.yaml": "significance: {alhpa: 0.05, Alpha: 0.1, method: T}"})
+    assert "fixable" not in cli("check", "--fix").out
+    assert Path("a.yaml").read_text() == "significance: {alhpa: 0.05, Alpha: 0.1, method: t}"

@@ -13,6 +13,8 @@ import pytest
         ("metrolgy: {units: SI}", "metrology"),
         ("metric-card: {id: a}", "metric_card"),
         ("tasks: [{signficance: {method: t}}]", "significance"),
+        ("Tasks: [{significance: {method: t}}]", "tasks"),
+        ("significance: {}\ngate: [{id: a, alpha: 0.1, B: 5}]", "gates"),
         ("significance: {Alpha: 0.05, B: 1}", "alpha"),
         ("significance: {b: 1, alpha: 0.05}", "B"),
         ("uncertainty: {propagation: {rlue: rss}}", "rule"),
@@ -30,7 +32,9 @@ def test_near_miss(lint, text, meant):
         "meteorology: {station: 12, units: metric}",
         "methodology: {name: survey}",
         "Significance: high",
-        "significant: true",
+        "significant: {method: round, alpha: 1}",
+        "metricCards: [{title: CPU}]",
+        "Tasks: [{name: install, metrics: [a]}]",
         "certainty: {level: 3}",
         "comparison: {left: a, right: b}",
         "tasks: [{name: install, apt: {name: git}}]",
@@ -47,7 +51,7 @@ def test_other_files_raise_nothing(lint, text):
     [
         "significance: {}\ntask: {name: qa}\nmetric: accuracy\ngate: {open: true}\nplans: [a]\nsource: {url: x}",
         "significance: {alpha: 0.05, alpah: 0.05}",
-        "significance: {x-alpha: 0.05}",
+        "significance: {x-alpha: 0.05, speed: 5}",
         "metric_card: {surface: [a], time: [b], name: x, notes: y}",
     ],
 )

@@ -151,3 +151,22 @@ def test_a_crashing_function_is_a_finding_and_other_rules_still_run(project, mon
     monkeypatch.setattr("evallint.language.values.order", lambda *_: 1 / 0)
     crashed, other = evallint.check("a.yaml", rules="pack.txt", cache=False).findings
     assert "could not run: ZeroDivisionError" in crashed.message and other.rule == "B"
+
+
+def test_a_wrong_type_in_applies_does_not_switch_the_pack_off(own):
+    assert (
+        len(
+            own(
+                pack("id: A, when: $.a, assert: 'false'", head="applies: version > 1\n"), "version: '2'\na: 1"
+            )
+        )
+        == 1
+    )
+
+
+def test_a_fact_that_lacks_its_data_still_counts(own):
+    rules = pack(
+        "id: A, when: '$[*].id', assert: \"is_unique('ids', value)\"",
+        head="facts: {ids: {when: '$[*]', key: id, data: owner}}\n",
+    )
+    assert len(own(rules, "[{id: a}, {id: a}]")) == 1

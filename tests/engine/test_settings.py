@@ -107,3 +107,21 @@ def test_schema_by_glob(lint):
     }
     (finding,) = lint({**files, "suites/a.yaml": "a: 1", "b.yaml": "a: 1"})
     assert (finding.file, finding.message) == ("suites/a.yaml", "the document lacks 'owner'")
+
+
+@pytest.mark.parametrize(
+    "settings", [f"ignore: [{METHOD}]", f"levels: {{{METHOD}: off}}", "select: [SCHEMA.]"]
+)
+def test_a_rule_that_is_off_does_not_come_back_under_another_id(lint, settings):
+    findings = lint(
+        {".evallint.yaml": settings, "a.yaml": "significance: {method: x, B: 10000, alpha: 0.05}"}
+    )
+    assert [finding.rule for finding in findings if finding.level == "error"] == []
+
+
+def test_select_switches_a_rule_back_on_and_toml_ids_need_no_quotes(project):
+    project({"pyproject.toml": f'[tool.evallint.levels]\n{METHOD} = "off"', "a.yaml": TWO_FAULTS})
+    assert (found(), found(select=METHOD)) == (
+        [("a.yaml", CORRECTION, "error")],
+        [("a.yaml", METHOD, "error")],
+    )

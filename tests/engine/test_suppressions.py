@@ -20,6 +20,8 @@ REPEAT = "YAML.DUPLICATE_KEY"
         f"a: 1\na: |  # evallint: ignore[{REPEAT}]\n  text",
         "a: 1\na: 2\nb: 1\nb: 2\n# evallint: ignore-file[YAML.] generated",
         f"a: 1\na: 2  # other-tool: off  # evallint: ignore[{REPEAT}]",
+        f"b:  # evallint: ignore[{REPEAT}]\n  {{a: 1, a: 2}}",
+        f"# evallint: ignore[{REPEAT}]\n---\n{{a: 1, a: 2}}",
         "# evallint: these settings are for CI\na: 1",
     ],
 )

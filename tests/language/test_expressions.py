@@ -46,6 +46,8 @@ def failures(text):
         "exists(nothing) and not exists(owner.name) and not exists(steps[2])",
         "(exists(owner) -> owner == 'x') and (true or owner) and not (false and owner) and (flag ? true : owner)",
         "false -> false -> false",
+        r""""a" in ["a", "b"] and "a" != "b" and has_keys("id", "tags") and len("a\"b") == 3""",
+        "exists('id') and not exists('owner') and has_keys([id, tags])",
         r"matches(id, '^r\d+\.\d+$') and 'it\'s' == " + '"it\'s"',
         "contains_any(tags, ['b', 'z']) and contains_any(['flag']) and 'a' in tags and 'z' not in tags",
         "all(s in steps, s.cost > 0) and any(s in steps, s.kind == 'shell') and count(t in tags, t == 'a') == 2",

@@ -55,7 +55,12 @@ def _check(parser: ArgumentParser) -> None:
     _paths(parser, "*", 'files and folders (default: "."); "-" reads standard input')
     _selection(parser)
     add = parser.add_argument
-    add("--fail-on", choices=tuple(SEVERITY), help="the lowest level that fails the run (default: error)")
+    add(
+        "--fail-on",
+        choices=tuple(SEVERITY),
+        type=_level,
+        help="the lowest level that fails the run (default: error)",
+    )
     _report(parser, FORMATS, "write the report here, and print the findings as text")
     add("--fix", action="store_true", help="apply the safe fixes, then check again")
     add("--diff", action="store_true", help="show what --fix would change, and change nothing")
@@ -64,7 +69,7 @@ def _check(parser: ArgumentParser) -> None:
     add("--no-baseline", action="store_true", help="report the findings in the settings' baseline too")
     add("--changed", action="store_true", help="the paths are what changed: check them and their dependants")
     add("--changed-since", metavar="REV", help="check what changed since a git revision, and its dependants")
-    add("--stdin-filename", metavar="NAME", default="<stdin>", help="the name and place of standard input")
+    add("--stdin-filename", metavar="NAME", help="the name and place of standard input")
 
 
 def _compare(parser: ArgumentParser) -> None:
@@ -159,6 +164,10 @@ def _ids(text: str) -> list[str]:
     if not names:
         raise ArgumentTypeError("expected at least one name")
     return names
+
+
+def _level(text: str) -> str:
+    return "warning" if text == "warn" else text
 
 
 def _positive(text: str) -> int:

@@ -16,6 +16,9 @@ def main(arguments: Namespace) -> int:
         done = record(
             arguments.paths, selection_options(arguments)._replace(progress=progress), arguments.output
         )
+    if arguments.output == "-":
+        print(done.text, end="")
+        return 0
     write_file(done.path, done.text.encode())
     name = os.path.relpath(done.path)
     kept = f", and kept {done.kept:,} that this run did not look at" if done.kept else ""

@@ -14,6 +14,7 @@ from evallint.engine.operands import absolute
 from evallint.engine.options import Options
 from evallint.engine.report import Report
 from evallint.engine.run import run
+from evallint.errors import EvallintError
 from evallint.output.formats import FROM_REPOSITORY_TOP, render
 
 
@@ -30,8 +31,14 @@ def selection_options(arguments: Namespace) -> Options:
 
 
 def main(arguments: Namespace) -> int:
-    stdin = absolute(arguments.stdin_filename) if "-" in arguments.paths else None
-    paths = [stdin if stdin and path == "-" else path for path in arguments.paths]
+    paths = arguments.paths or (["-"] if arguments.stdin_filename else [])
+    # A shell names a pipe, as in <(git show HEAD:a.yaml), under /dev.
+    streams = {
+        p: absolute(f"<{os.path.basename(p)}>") for p in paths if p.startswith(("/dev/fd/", "/dev/stdin"))
+    }
+    stdin = absolute(arguments.stdin_filename or "<stdin>") if "-" in paths else None
+    streams |= {"-": stdin} if stdin else {}
+    paths = [streams.get(path, path) for path in paths]
     with progress_bar() as progress:
         options = selection_options(arguments)._replace(
             fail_on=arguments.fail_on,
@@ -39,13 +46,18 @@ def main(arguments: Namespace) -> int:
             use_baseline=not arguments.no_baseline,
             changed=arguments.changed,
             changed_since=arguments.changed_since,
-            overlay={stdin: sys.stdin.buffer.read(MAX_BYTES + 1)} if stdin else {},
+            overlay={path: _read_stream(name) for name, path in streams.items()},
             progress=progress,
         )
         if arguments.fix or arguments.diff:
             return _fix(paths, options, arguments, stdin)
         report = run(paths, options)
     return _show(report, arguments)
+
+
+def _read_stream(name: str) -> bytes:
+    with open(0 if name == "-" else name, "rb", closefd=name != "-") as stream:
+        return stream.read(MAX_BYTES + 1)
 
 
 def _fix(paths: list[str], options: Options, arguments: Namespace, stdin: str | None) -> int:
@@ -74,6 +86,8 @@ def _show(report: Report, arguments: Namespace, *, on_stderr: bool = False) -> i
 
     printed = arguments.format
     if arguments.output not in (None, "-"):
+        if absolute(arguments.output) in report.files:
+            raise EvallintError(f"the report would overwrite {arguments.output}, which is being checked")
         deliver(lambda colour: rendered(arguments.format, colour), arguments.output)
         printed = "text"
     stream = sys.stderr if on_stderr else sys.stdout

@@ -29,6 +29,8 @@ def deliver(render: Callable[[bool], str], output: str | None) -> None:
     """Write to a file if one is named, else to standard output. `render` is told whether to colour."""
     if output in (None, "-"):
         sys.stdout.write(render(wants_colour(sys.stdout)))
+    elif os.path.isfile(str(output)) and str(output).lower().endswith((".yaml", ".yml")):
+        raise EvallintError(f"the report would overwrite {output}, and no report is YAML")
     else:
         write_file(str(output), render(False).encode(errors="backslashreplace"))
 

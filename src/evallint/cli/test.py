@@ -16,6 +16,8 @@ def main(arguments: Namespace) -> int:
     named = arguments.paths + arguments.rules
     catalogue = Catalogue(Options(rules=named, config=arguments.config))
     rules = catalogue.rules_to_test(user_packs(named))
+    if not named and not catalogue.has_own_packs:
+        say("no rule pack was named, and the settings list none, so these are the built-in rules")
     outcomes = [outcome for rule in rules for outcome in catalogue.outcomes(rule)]
     failed = [outcome for outcome in outcomes if outcome.fault]
     for rule, name, fault in failed:

@@ -7,7 +7,15 @@ import re
 from collections.abc import Iterable, Iterator
 
 from evallint.comparability.card import ALIASES, CARD_FIELDS, DECIDING_FIELDS
-from evallint.comparability.meaning import Lexicon
+from evallint.comparability.meaning import REPLICATES, is_whole
+from evallint.comparability.vocabulary import (
+    PLAIN,
+    POOLED_ESTIMATORS,
+    estimator_of,
+    means_rows,
+    policy_of,
+    words_of,
+)
 from evallint.comparability.written_cards import card_field, card_id, contradicts_alias
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
@@ -16,8 +24,6 @@ from evallint.language.registry import check
 from evallint.language.values import name_of, show
 from evallint.spelling import listing
 
-# Without the project's synonyms, which could turn a word that is looked for into another.
-_PLAIN = Lexicon()
 _EVENT_UNITS = {
     "mention": "entity-response",
     "citation": "source-response",
@@ -31,17 +37,16 @@ _EVENT_NEEDS = {
     "referral": ("exposure_rule", "which users count as exposed"),
     "composite": ("decision", "the decision that its weights serve"),
 }
-_WEIGHTED_MEANS = ("equal query", "equal stratum", "target weighted")
-_ROWS = ("row", "rows", "none", "false", "response", "responses")
-_SIDE_ROLES = ("descriptive", "sensitivity", "secondary")
-_ZERO = re.compile(r"\b(?:zero|0|negative|failure|incorrect)$")
-_NEGATED = re.compile(r"\b(?:not|never|no|exclud\w*)\b")
-_COMPOUND = re.compile(r"\b(?:and|compound|designed)\b|[&+]")
+_ASIDE = re.compile(r"\b(?:descriptive|sensitivity|secondary)\b")
+_WEIGHTED = re.compile(r"(?<!un)weighted|macro")
+_SAID_OF_MISSING = re.compile(r"(?<!not )(?<!never )\b(?:score|count|treat)\w* (?:as )?(?:zero|0)\b")
+_SINGLE = re.compile(r"(?:[01]|one|once|single|none|no)\b")
 
 
 @check(piecewise=True)
 def card_is_complete(context: Context, card: Node) -> Iterator[Failure]:
-    if type(card.value) is not dict:
+    # Under a `metric_cards` that is no list, the schema has the one finding.
+    if type(card.value) is not dict or (card.key != "metric_card" and type(card.key) is not int):
         return
     subject = f"the card '{card_id(card)}'" if card_id(card) else "this card"
     absent = _unstated(context, ((name, card_field(card, name)) for name in CARD_FIELDS))
@@ -70,8 +75,8 @@ def states_all(context: Context, block: Node, keys: Node) -> Iterator[Failure]:
 
 @check()
 def unit_fits_event(context: Context, card: Node) -> Iterator[Failure]:
-    event, unit = _words(card["event"]), _words(card["unit"])
-    owner = next((name for name, usual in _EVENT_UNITS.items() if _PLAIN.words(usual) == unit), event)
+    event, unit = words_of(card["event"]), words_of(card["unit"])
+    owner = next((name for name, usual in _EVENT_UNITS.items() if PLAIN.words(usual) == unit), event)
     if event in _EVENT_UNITS and owner != event:
         reason = f"{show(card['unit'].value)} is the unit of {owner}, but this card's event is {event}"
         yield Failure(
@@ -81,7 +86,7 @@ def unit_fits_event(context: Context, card: Node) -> Iterator[Failure]:
 
 @check()
 def event_is_equipped(context: Context, card: Node) -> Iterator[Failure]:
-    event = "composite" if _is_composite(card) else _words(card["event"])
+    event = "composite" if _is_composite(card) else words_of(card["event"])
     if event in _EVENT_NEEDS:
         key, purpose = _EVENT_NEEDS[event]
         if _unstated(context, [(key, card[key])]):
@@ -94,21 +99,24 @@ def event_is_equipped(context: Context, card: Node) -> Iterator[Failure]:
 def weights_are_sound(context: Context, card: Node) -> Iterator[Failure]:
     weights = card["weights"]
     parts = weights.children()
-    if not weights.mapping and (parts or _words(card["aggregation"]) == "target weighted"):
-        if _words(weights) != "equal":
+    if not weights.mapping:
+        is_needed = estimator_of(card["aggregation"]) == "target_weighted" and weights.is_given
+        if (parts or is_needed or _number(weights) not in (None, 1)) and words_of(weights) != "equal":
             yield Failure(weights, "the weights do not name their strata", "expected stratum: weight")
         return
     numbers = [_number(part) for part in parts]
     for part, number in zip(parts, numbers, strict=True):
         if number is None or number < 0:
-            yield Failure(part, f"the weight of {name_of(part)} is {show(part.value)}", "expected 0 or more")
+            yield Failure(
+                part, f"the weight of {name_of(part)} is {show(part.value)}", "expected a number, 0 or more"
+            )
             return
     values = [number for number in numbers if number is not None]
     if values and abs((total := math.fsum(values)) - 1) > _rounding_slack(values):
         yield Failure(weights, f"the weights sum to {total:.10g}; expected 1")
     elif values and (strata := _declared_strata(card)) and not _is_composite(card):
-        named = {_PLAIN.words(key) for key in weights.mapping}
-        if named != {_words(stratum) for stratum in strata}:
+        named = {PLAIN.words(key) for key in weights.mapping}
+        if named != {words_of(stratum) for stratum in strata}:
             known = listing(stratum.typed for stratum in strata)
             reason = f"the weights name {listing(weights.mapping)}, but the strata are {known}"
             yield Failure(weights, reason, related=(("the strata", strata[0]),))
@@ -124,15 +132,16 @@ def weights_have_source(context: Context, card: Node) -> Iterator[Failure]:
 
 @check()
 def zero_scoring_is_named(context: Context, card: Node) -> Iterator[Failure]:
-    policies = card_field(card, "missing_states")
+    states = card_field(card, "missing_states")
     zeros = [
         policy
-        for policy in policies.children() or [policies]
-        if _ZERO.search(words := _words(policy)) and not _NEGATED.search(words)
+        for policy in (states.children() or [states])
+        if policy_of(policy) == "score_zero" or _SAID_OF_MISSING.search(words_of(policy))
     ]
-    zeros += [card["aggregation"]] * (_words(card["aggregation"]) == "designed event")
-    event, column = _words(card["event"]), _words(card["column"])
-    is_plain = event in (*_EVENT_UNITS, column) or not (column or _COMPOUND.search(event))
+    zeros += [card["aggregation"]] * (estimator_of(card["aggregation"]) == "designed_event")
+    event, column = words_of(card["event"]), words_of(card["column"])
+    # With no column to tell, one word is taken for the plain event, and more for a compound.
+    is_plain = event in (*_EVENT_UNITS, column) or (not column and event.isalnum())
     if zeros and card["event"].text and is_plain:
         plain = card["event"].value
         reason = f"a missing response scores zero here, so this card does not measure {show(plain)}"
@@ -142,12 +151,8 @@ def zero_scoring_is_named(context: Context, card: Node) -> Iterator[Failure]:
 
 @check()
 def resamples_clusters(context: Context, card: Node) -> Iterator[Failure]:
-    method, cluster = _method(card), card["uncertainty"]["cluster"]
-    words = _words(method).split()
-    by_row = method if set(words) & set(_ROWS) else cluster if _words(cluster) in _ROWS else None
-    is_primary = _words(card["uncertainty"]["role"]) not in _SIDE_ROLES
-    is_by_query = _words(card["aggregation"]) == "equal query"
-    if "bootstrap" in words and by_row and is_primary and is_by_query and _repeats(card) > 1:
+    is_by_query = estimator_of(card["aggregation"]) == "equal_query"
+    if is_by_query and (by_row := _resampled_rows(card)) and _has_repeats(card) and not _is_aside(card):
         reason = "the interval resamples rows, but the estimate averages queries whose rows are repeats"
         yield Failure(by_row, reason, related=(("each query is repeated", card["repeats"]),))
 
@@ -155,16 +160,17 @@ def resamples_clusters(context: Context, card: Node) -> Iterator[Failure]:
 @check()
 def wilson_is_apt(context: Context, card: Node) -> Iterator[Failure]:
     method, aggregation = _method(card), card["aggregation"]
-    if "wilson" not in _words(method).split():
+    if "wilson" not in words_of(method):
         return
-    if _words(aggregation) in _WEIGHTED_MEANS or _has_unequal_weights(card):
+    is_weighted = estimator_of(aggregation) not in ("", *POOLED_ESTIMATORS) or _WEIGHTED.search(
+        words_of(aggregation)
+    )
+    if is_weighted or _has_unequal_weights(card):
         reason = (
             "a Wilson interval is for a count out of a total, and this card's estimate is a weighted mean"
         )
-        yield Failure(
-            method, reason, help="use cluster_bootstrap or t", related=(("the estimator", aggregation),)
-        )
-    elif _repeats(card) > 1 and _words(card["uncertainty"]["role"]) != "descriptive":
+        yield Failure(method, reason, related=(("the estimator", aggregation),))
+    elif _has_repeats(card) and not _is_aside(card):
         reason = "a Wilson interval takes rows to be independent, and this card's rows are repeats"
         yield Failure(
             method, reason, help="add `role: descriptive`, or use cluster_bootstrap", level="warning"
@@ -173,12 +179,11 @@ def wilson_is_apt(context: Context, card: Node) -> Iterator[Failure]:
 
 @check(piecewise=True)
 def bootstrap_is_repeatable(context: Context, card: Node) -> Iterator[Failure]:
-    block, words = card["uncertainty"], _words(_method(card)).split()
-    if "bootstrap" not in words:
+    block = card["uncertainty"]
+    if "bootstrap" not in words_of(_method(card)):
         return
-    needed = (
-        ["cluster"] * set(words).isdisjoint(_ROWS) + ["seed"] + ["replicates"] * (not block["B"].is_given)
-    )
+    replicates = next((key for key in REPLICATES if block[key].is_given), REPLICATES[0])
+    needed = ["seed", replicates] if _resampled_rows(card) else ["cluster", "seed", replicates]
     if absent := _unstated(context, ((key, block[key]) for key in needed)):
         yield Failure(
             block[absent[0]], f"the bootstrap does not state {listing(absent)}, so nobody can repeat it"
@@ -192,24 +197,20 @@ def bootstrap_is_repeatable(context: Context, card: Node) -> Iterator[Failure]:
 def _unstated(context: Context, fields: Iterable[tuple[str, Node]]) -> list[str]:
     """A field that is misspelt, or still a placeholder, has its own finding."""
     return [
-        name
-        for name, node in fields
-        if (
-            not node.exists
-            or (_PLAIN.stated(name, node.value) is None and (name, node.value) != ("ceiling", []))
-        )
-        and not context.is_silenced(node.path)
+        name for name, node in fields if not _is_stated(name, node) and not context.is_silenced(node.path)
     ]
 
 
-def _words(node: Node) -> str:
-    return _PLAIN.meaning(node.value) if isinstance(node.value, str | int | float) else ""
+def _is_stated(name: str, node: Node) -> bool:
+    return node.exists and ((name, node.value) == ("ceiling", []) or is_whole(PLAIN.stated(name, node.value)))
 
 
 def _number(node: Node) -> float | None:
+    """`0.2`, `20%` or `1/5`."""
+    above, _, below = words_of(node).partition("/")
     try:
-        number = float(_words(node))
-    except ValueError:
+        number = float(above) / float(below or 1)
+    except (ValueError, ZeroDivisionError):
         return None
     return number if abs(number) < 1e100 else None
 
@@ -218,13 +219,27 @@ def _method(card: Node) -> Node:
     return card["uncertainty"] if card["uncertainty"].text else card["uncertainty"]["method"]
 
 
-def _repeats(card: Node) -> float:
-    counted = re.match(r"\d{1,9}", _words(card["repeats"]))
-    return int(counted[0]) if counted else 0
+def _resampled_rows(card: Node) -> Node | None:
+    """Where a card says that its bootstrap draws rows, if it does."""
+    method, block = _method(card), card["uncertainty"]
+    units = (method, block["cluster"], block["resample"], block["unit"])
+    return next(filter(means_rows, units), None) if "bootstrap" in words_of(method) else None
+
+
+def _is_aside(card: Node) -> bool:
+    return bool(_ASIDE.search(f"{words_of(card['uncertainty']['role'])} {words_of(_method(card))}"))
+
+
+def _has_repeats(card: Node) -> bool:
+    repeats = card["repeats"]
+    if repeats.items():
+        return len(repeats.items()) > 1
+    counts = [part for part in repeats.children() or [repeats] if _is_stated("repeats", part)]
+    return any(not _SINGLE.match(words_of(count)) for count in counts)
 
 
 def _is_composite(card: Node) -> bool:
-    return len(card["event"].items()) > 1 or "composite" in _words(card["event"]).split()
+    return len(card["event"].items()) > 1 or "composite" in words_of(card["event"]).split()
 
 
 def _has_unequal_weights(card: Node) -> bool:

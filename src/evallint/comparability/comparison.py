@@ -146,10 +146,13 @@ def _by_subject(
 ) -> list[tuple[Entrant, Entrant]]:
     """Two tasks with different names meet if each was asked for: by name, or as a task file of its own."""
     matched = _matching(ours, theirs, slice(None))
-    # A filter is named only where a task has several, so a run with one meets each of the other's.
+    # A filter is named only where a task has several, so a run with one meets its like in the other.
     met = {entrant.name for meeting in matched for entrant in meeting}
     mine, yours = ([entrant for entrant in side if entrant.name not in met] for side in (ours, theirs))
-    matched += [(a, b) for a, b in _matching(mine, yours, slice(2)) if len(_steps(a)) != len(_steps(b))]
+    loose = [(a, b) for a, b in _matching(mine, yours, slice(2)) if len(_steps(a)) != len(_steps(b))]
+    alike = [(a, b) for a, b in loose if align(a.card, b.card).fields["event"].status != "differs"]
+    settled = {_steps(a)[:2] for a, _ in alike}
+    matched += alike + [(a, b) for a, b in loose if _steps(a)[:2] not in settled]
     is_one_task_each = all(len({entrant.card.task for entrant in side}) == 1 for side in (ours, theirs))
     if (
         matched

@@ -10,7 +10,7 @@ from evallint.comparability.comparison import WORDS, Comparison, Operand, Pair, 
 from evallint.comparability.meaning import lexicon_of
 from evallint.comparability.references import find_card, referenced_file
 from evallint.comparability.sources import cards_named, read_cards
-from evallint.comparability.written_cards import card_nodes_in, card_of
+from evallint.comparability.written_cards import card_nodes_in, card_of, version_of
 from evallint.documents.nodes import Node
 from evallint.errors import EvallintError
 from evallint.findings import Location
@@ -83,6 +83,10 @@ def agrees_with_namesakes(context: Context, label: Node) -> Iterator[Failure]:
     rival = context.workspace.once(("namesakes", key), lambda: _rivals(namesakes)).get(address_of(label))
     if rival is not None and label.parent is not None and (other := rival.node.parent) is not None:
         theirs, ours = card_of(other), card_of(label.parent)
+        if theirs.name == ours.name:
+            theirs, ours = (
+                card_of(n)._replace(name=f"{ours.name}@{version_of(n)}") for n in (other, label.parent)
+            )
         alignment = align(theirs, ours, _FREE_UNDER_ONE_LABEL, lexicon_of(context))
         fields = alignment.having("differs")
         reasons = "; ".join(alignment.fields[field].reason for field in fields)

@@ -42,7 +42,7 @@ def remarks(topic: str, a: Any, b: Any, lexicon: Lexicon) -> Iterator[Remark]:
         yield _not_recorded(topic, a, b)
     elif isinstance(a, Incidental) or isinstance(b, Incidental):
         a, b = (side.value if isinstance(side, Incidental) else side for side in (a, b))
-        if lexicon.meaning(a) != lexicon.meaning(b):
+        if a is not None and b is not None and lexicon.meaning(a) != lexicon.meaning(b):
             yield Remark("note", topic, f"{topic} is {_against(a, b)}")
     elif isinstance(a, Mapping) and isinstance(b, Mapping):
         ours, theirs = lexicon.entries(a), lexicon.entries(b)
@@ -87,6 +87,9 @@ def _set_difference(topic: str, a: Any, b: Any, lexicon: Lexicon) -> str:
     ours, theirs = (
         {lexicon.meaning(item): item for item in (s if isinstance(s, list) else [s])} for s in (a, b)
     )
+    if len(ours) == len(theirs) == 1:
+        (mine,), (yours,) = ours.values(), theirs.values()
+        return f"{topic} is {_against(mine, yours)}"
     parts = [
         f"only the {side} has {listing(extra, most=5)}"
         for side, own, other in (("first", ours, theirs), ("second", theirs, ours))

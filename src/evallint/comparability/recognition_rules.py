@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.language.registry import function
+from evallint.spelling import nearest
+
+_MARKS: dict[str, Callable[[Node], bool]] = {
+    "com": lambda comparison: any(card.text for card in comparison["cards"].items()),
+    "cla": lambda claim: "card" in claim.mapping,
+}
 
 
 @function(nodes=True)
 def names_cards(context: Context, root: Node) -> bool:
     """Whether a document's `comparisons` or `claims` are ours. Both are everyday words."""
-    keys = root.mapping
-    return (
-        "comparisons" in keys and any(type(c["cards"].value) is list for c in root["comparisons"].items())
-    ) or ("claims" in keys and any("card" in claim.mapping for claim in root["claims"].items()))
+    for key in root.mapping:
+        # A slip in the block's own name must not turn its checks off.
+        mark = _MARKS.get(key[:3].lower())
+        is_marked = mark is not None and any(map(mark, root[key].items() or [root[key]]))
+        if is_marked and nearest(key, ["comparisons", "claims"], likeness=0.8):
+            return True
+    return False

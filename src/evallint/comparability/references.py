@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from evallint.comparability.written_cards import as_name, card_id, card_nodes_in
+from evallint.comparability.written_cards import as_name, card_id, card_nodes_in, version_of
 from evallint.documents.nodes import Node
 from evallint.documents.source import Source
 from evallint.documents.workspace import OutsideProject
@@ -69,7 +69,7 @@ def _by_id(source: Source) -> dict[str, list[Node]]:
 
 def _named(cards: dict[str, list[Node]], name: str) -> list[Node]:
     bare, _, version = name.rpartition("@")
-    return cards.get(name) or [card for card in cards.get(bare, ()) if as_name(card["version"]) == version]
+    return cards.get(name) or [card for card in cards.get(bare, ()) if version_of(card) == version]
 
 
 def _only(reference: Node, found: list[Node], name: str, where: str, known: list[str]) -> Node | Failure:

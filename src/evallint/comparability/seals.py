@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from evallint.comparability.card import ALIASES
-from evallint.comparability.written_cards import as_name
+from evallint.comparability.written_cards import version_of, version_order
 from evallint.documents.nodes import Node
 
 KEY = "frozen"
@@ -22,7 +22,7 @@ def is_plan(node: Node) -> bool:
 def seal_of(node: Node, date: str) -> dict[str, Any]:
     """The hash decides; the short one per field lets a message say what changed."""
     content = _content(node)
-    version = {} if is_plan(node) else {"version": as_name(node["version"])}
+    version = {} if is_plan(node) else {"version": version_of(node)}
     fields = {key: _hash(value)[:8] for key, value in content.items()}
     return {"format": FORMAT, "date": date, **version, "hash": f"sha256:{_hash(content)}", "fields": fields}
 
@@ -42,8 +42,11 @@ def is_own(seal: Node) -> bool:
 
 def is_superseded(seal: Node) -> bool:
     """A card's new version is free of the old one's seal. A plan's seal holds for good."""
-    owner = seal.parent
-    return owner is not None and not is_plan(owner) and as_name(seal["version"]) != as_name(owner["version"])
+    if seal.parent is None or is_plan(seal.parent):
+        return False
+    then, now = version_of(seal), version_of(seal.parent)
+    older, newer = version_order(then), version_order(now)
+    return newer > older if older and newer else now not in ("", then)
 
 
 def changed_fields(seal: Node) -> list[str] | None:

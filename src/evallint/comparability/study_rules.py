@@ -9,6 +9,7 @@ from datetime import date
 from evallint.comparability import seals
 from evallint.comparability.meaning import Lexicon, lexicon_of
 from evallint.comparability.references import find_card
+from evallint.comparability.vocabulary import PLAIN, words_of
 from evallint.comparability.written_cards import as_name, card_id
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
@@ -18,8 +19,8 @@ from evallint.language.values import show
 from evallint.spelling import listing
 
 AXES = ("weights", "missing_states", "resolution", "incident_blocks", "time_window", "resampling")
+_WITHIN_ANY_CEILING = ("fixture", "descriptive")
 _YEAR_FIRST = re.compile(r"\s*(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)")
-_PLAIN = Lexicon()
 
 
 @check()
@@ -34,7 +35,7 @@ def seal_is_intact(context: Context, seal: Node) -> Iterator[Failure]:
         and (changed := seals.changed_fields(seal)) is not None
         and seals.is_own(seal)
     ):
-        reason = f"the card '{card_id(card)}' was frozen, but {_have_changed(changed)} under the same version"
+        reason = f"the card '{card_id(card)}' was frozen, but {_have_changed(changed)} with no higher version"
         yield Failure(card[changed[0]] if changed else seal, reason, related=(("frozen here", seal["date"]),))
 
 
@@ -58,8 +59,10 @@ def changes_are_logged(context: Context, seal: Node) -> Iterator[Failure]:
     later = [deviation for deviation in ledger if (_date(deviation["date"]) or date.max) >= frozen_on]
     if any(not deviation["field"].is_given for deviation in later):
         return
-    named = {_PLAIN.meaning(field.value) for d in later for field in d["field"].items() or [d["field"]]}
-    unlogged = [field for field in changed if _PLAIN.words(field) not in named]
+    named = {
+        words_of(field).removeprefix("plan.") for d in later for field in d["field"].items() or [d["field"]]
+    }
+    unlogged = [field for field in changed if PLAIN.words(field) not in named]
     if unlogged or not changed:
         reason = f"the plan was frozen, but {_have_changed(unlogged)} with no deviation dated since"
         yield Failure(
@@ -83,8 +86,8 @@ def sensitivities_follow_plan(context: Context, planned: Node) -> Iterator[Failu
             if name not in reported:
                 reason = f"the variant '{name}' is planned but not reported"
                 yield Failure(entry, reason, help="report it under `sensitivities`, whatever it shows")
-    covered = {_PLAIN.words(entry["axis"].text or entry.text or "") for entry in planned.items()}
-    if planned.is_given and (open_axes := [axis for axis in AXES if _PLAIN.words(axis) not in covered]):
+    covered = {PLAIN.words(entry["axis"].text or entry.text or "") for entry in planned.items()}
+    if planned.is_given and (open_axes := [axis for axis in AXES if PLAIN.words(axis) not in covered]):
         advice = "add a variant on each axis, or `{axis: NAME, waived: REASON}`"
         reason = f"no sensitivity is planned or waived for {listing(open_axes)}"
         yield Failure(planned, reason, help=advice, level="warning")
@@ -101,7 +104,7 @@ def scope_is_permitted(context: Context, scope: Node) -> Iterator[Failure]:
         for owner, ceiling in ceilings:
             if word.value == [] or _members(word, lexicon) <= {
                 *_members(ceiling, lexicon),
-                lexicon.words("fixture"),
+                *map(lexicon.words, _WITHIN_ANY_CEILING),
             }:
                 continue
             limit = f"has the ceiling {show(ceiling.value)}" if ceiling.is_given else "states no ceiling"

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
 from evallint.comparability.card import ALIASES, CARD_FIELDS, Card, Unrecorded
-from evallint.comparability.meaning import Lexicon
+from evallint.comparability.vocabulary import PLAIN
 from evallint.documents.nodes import Node, documents_of
 from evallint.documents.source import Source
 from evallint.documents.workspace import Workspace
@@ -15,7 +16,7 @@ from evallint.findings import Location
 def cards_in(path: str, workspace: Workspace) -> list[Card] | None:
     nodes = card_nodes_in(workspace.source(path))
     uses = Counter(map(card_id, nodes))
-    cards = [(card_of(node), uses[card_id(node)] > 1 and as_name(node["version"])) for node in nodes]
+    cards = [(card_of(node), uses[card_id(node)] > 1 and version_of(node)) for node in nodes]
     return [
         card._replace(name=f"{card.name}@{version}") if version else card for card, version in cards
     ] or None
@@ -44,11 +45,23 @@ def as_name(node: Node) -> str:
     return str(node.value) if isinstance(node.value, str | int | float) else ""
 
 
+def version_of(card: Node) -> str:
+    """As typed, since 1.10 is not 1.1."""
+    version = card["version"]
+    return version.typed if type(version.value) is float else as_name(version)
+
+
+def version_order(version: str) -> tuple[int, ...] | None:
+    """None for a version that is not made of numbers. `1`, `1.0` and `v1` are one version."""
+    found = re.fullmatch(r"v?(\d{1,9}(?:\.\d{1,9})*?)(?:\.0)*", version)
+    return tuple(map(int, found[1].split("."))) if found else None
+
+
 def contradicts_alias(card: Node, name: str) -> bool:
     """Whether a card states a field under both names, with two meanings."""
     if name not in ALIASES or not (card[name].is_given and card[ALIASES[name]].is_given):
         return False
-    return Lexicon().meaning(card[name].value) != Lexicon().meaning(card[ALIASES[name]].value)
+    return PLAIN.meaning(card[name].value) != PLAIN.meaning(card[ALIASES[name]].value)
 
 
 def card_of(card: Node) -> Card:

@@ -21,6 +21,7 @@ _GLUED = re.compile(r"[^\W\d][\w.-]*:(?!//)(?=\S)")
 _ORDINARY: dict[str, Any] = {}
 _MOST_REMEMBERED = 50_000
 _LONG_CONTAINER = 200
+_CHARACTERS_PER_NODE = 50
 
 
 class Builder:
@@ -41,6 +42,8 @@ class Builder:
         self.ambiguous: list[Problem] = []
         self.glued_colons: list[int] = []
         """Offsets just after colons that make one flow key of what was meant as key and value."""
+        self.glued_values: list[tuple[int, int]] = []
+        """The spans of values that may have been meant as a block of keys."""
         self.has_non_finite = False
         self._as_pyyaml = as_pyyaml
         self._open: list[tuple[Any, list[Any], array[int] | None]] = []
@@ -134,14 +137,28 @@ class Builder:
         if value is MERGE:
             self._merge_marks_seen += 1
         elif ":" in text:
-            glued = _GLUED.match(text)
-            if glued and self._expects_key(siblings) and self._open[-1][0].flow_style:
-                self.glued_colons.append(event.end_mark.index - len(text) + glued.end())
+            if glued := _GLUED.match(text):
+                self._note_glue(event, siblings, glued.end())
         elif not self.has_non_finite:
             if len(_ORDINARY) > _MOST_REMEMBERED:
                 _ORDINARY.clear()
             _ORDINARY[text] = value
         return value
+
+    def _note_glue(self, event: Any, siblings: list[Any], colon_end: int) -> None:
+        owner, beside_owner, _ = self._open[-1] if self._open else (None, [], None)
+        if owner is None or (
+            type(owner) is self._mapping_start and not owner.flow_style and len(siblings) % 2
+        ):
+            self.glued_values.append((event.start_mark.index, event.end_mark.index))
+        elif self._expects_key(siblings) and owner.flow_style and owner.tag is None:
+            # In `{{a:b}}` the mapping is itself a key, so this is some template's field.
+            is_key = (
+                len(self._open) > 1
+                and type(self._open[-2][0]) is self._mapping_start
+                and len(beside_owner) % 2 == 0
+            )
+            self.glued_colons += [] if is_key else [event.end_mark.index - len(event.value) + colon_end]
 
     def _note_ambiguity(self, event: Any, siblings: list[Any], new: str, old: str) -> None:
         text = event.value
@@ -162,7 +179,8 @@ class Builder:
     def _alias(self, event: Any) -> tuple[Any, int, int]:
         name = event.anchor
         if name not in self._anchors:
-            raise _refusal("YAML.SYNTAX", f"the alias *{name} has no anchor &{name} before it", event)
+            message = f"the alias *{name} has no anchor &{name} before it; if this is text, put it in quotes"
+            raise _refusal("YAML.SYNTAX", message, event)
         target = self._anchors[name]
         if target is None:
             raise _refusal("YAML.LIMIT", f"the alias *{name} stands inside its own anchor", event)
@@ -178,11 +196,13 @@ class Builder:
     def _measure(self, value: Any) -> tuple[int, int]:
         """The node count and depth of a value with its aliases expanded."""
         if not isinstance(value, dict | list):
-            return 1, 0
+            # A long text weighs as many nodes, since a validator copies it for each alias.
+            return 1 + (len(value) // _CHARACTERS_PER_NODE if isinstance(value, str) else 0), 0
         if id(value) not in self._measures:
             parts = [self._measure(part) for part in (value.values() if isinstance(value, dict) else value)]
+            keys = sum(map(len, value)) // _CHARACTERS_PER_NODE if isinstance(value, dict) else 0
             depth = 1 + max((depth for _, depth in parts), default=0)
-            self._measures[id(value)] = (value, 1 + sum(nodes for nodes, _ in parts), depth)
+            self._measures[id(value)] = (value, 1 + keys + sum(nodes for nodes, _ in parts), depth)
         return self._measures[id(value)][1:]
 
     def _irregular_mapping(
@@ -197,7 +217,7 @@ class Builder:
         for index in range(0, len(items), 2):
             key, value = items[index : index + 2]
             place = marks[index * 2 : index * 2 + 4] if marks is not None else (0, 0, 0, 0)
-            if key is MERGE:
+            if key is MERGE and not isinstance(value, scalars.Tagged):  # `<<: !include x` is another tool's.
                 self._merge_marks_seen -= 1
                 self._merge(value, place, merged)
                 continue

@@ -41,7 +41,19 @@ def after_failure(text: str, error_offset: int) -> list[int]:
 def after_success(text: str, built: Builder) -> list[int]:
     """The offsets at which a valid text lacks a space."""
     glued = _lacking_values(text, built.glued_colons)
+    for start, end in built.glued_values:
+        glued.update(_in_block(text, start, end))
     return _confirm(text, glued) if glued else []
+
+
+def _in_block(text: str, start: int, end: int) -> list[int]:
+    """A value on its own lines is taken for keys if each line has one, or a quote or bracket follows it."""
+    line_start = text.rfind("\n", 0, start) + 1
+    if text[line_start:start].strip():
+        return []
+    found = [suspect.end() for suspect in _SUSPECT.finditer(text, line_start, end)]
+    is_plain = bool(found) and (text[found[0]] in "\"'{[" or len(found) > text.count("\n", start, end) > 0)
+    return found if is_plain else []
 
 
 def problem_at(text: str, offset: int) -> Problem:

@@ -55,6 +55,17 @@ _PLAIN_WORDS = (
         "a key before this point has no colon",
         "write `key: value`, with a space after the colon",
     ),
+    ("chomping or indentation", "a value cannot start with > or |", "put the value in quotes"),
+    (
+        "expected '<document start>'",
+        "a second document starts here with no `---` before it",
+        "JSON Lines is not YAML",
+    ),
+    (
+        "expected ',' or",
+        "a comma or a closing bracket is missing before this",
+        "check the brackets and quotes above",
+    ),
     (
         "unknown escape",
         "a backslash in double quotes starts an unknown escape",
@@ -68,6 +79,11 @@ _PASTED_FAULTS = (
         "this is a special space, which YAML takes for a letter",
         "type a plain space",
     ),
+    (
+        r"(?m)(?:^|[:-] +)(\{\{-|\{%)",
+        "this is a template, not YAML",
+        "list templates under `exclude` in the settings",
+    ),
     (r"(?m)^(```)", "this is a Markdown code fence, not YAML", "remove the fence"),
     (r"(?m)^(<{7}) ", "this is an unresolved merge conflict", "finish the merge"),
 )
@@ -77,16 +93,28 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
     """The documents of `text`. Raises Unreadable."""
     if text.endswith(" ") and text.rstrip(" ").endswith("\n"):
         text += "\n"  # Both parsers drop a last line of spaces from a block scalar unless it is ended.
+    refusal = None
     if "&" not in text or not _ANCHOR_WITH_COLON.search(text):
         builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
         try:
             builder.build(map(CParser.get_event, repeat(CParser(text))), yaml.events)
             return builder
         except YAMLError as error:
-            if len(text) > _LONG_TEXT and (getattr(error, "problem", None) or "").startswith(_CERTAIN_FAULTS):
-                raise Unreadable(_syntax_problem(error, text)) from None
+            refusal = _syntax_problem(error, text) if hasattr(error, "problem_mark") else None
+            if (
+                refusal
+                and len(text) > _LONG_TEXT
+                and getattr(error, "problem", "").startswith(_CERTAIN_FAULTS)
+            ):
+                raise Unreadable(refusal) from None
     builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
-    _build_with_ruamel(text, builder)
+    try:
+        _build_with_ruamel(text, builder)
+    except Unreadable as error:
+        # ruamel.yaml stops at a harmless tab that libyaml passed on its way to the real fault.
+        if refusal and refusal.start > error.problem.start and text[error.problem.start :][:1] == "\t":
+            raise Unreadable(refusal) from None
+        raise
     return builder
 
 

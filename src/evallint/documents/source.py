@@ -156,7 +156,7 @@ class Source:
             if error.problem.end == 0:
                 return self._marked
             raise
-        return self._marked if built.glued_colons and self._mend(built) else built
+        return self._marked if (built.glued_colons or built.glued_values) and self._mend(built) else built
 
     def _mend(self, built: Builder | None, error_offset: int = 0) -> bool:
         from evallint.documents import missing_space

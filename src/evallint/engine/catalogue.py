@@ -21,6 +21,10 @@ class Catalogue:
         self.packs = [pack for pack in self._policy.packs if pack.rules]
         self._own = [pack.path for pack in self._policy.packs if not pack.is_builtin]
 
+    @property
+    def has_own_packs(self) -> bool:
+        return bool(self._own)
+
     def rule(self, name: str) -> Rule:
         found = named_rules(name, self._policy.ids)
         if len(found) > 1:

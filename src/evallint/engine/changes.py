@@ -8,6 +8,7 @@ from functools import cached_property
 
 from evallint.documents.workspace import Workspace, is_within
 from evallint.engine import git
+from evallint.engine.baseline import baseline_path
 from evallint.engine.discovery import is_yaml
 from evallint.engine.project import Project, make_checker
 from evallint.engine.results import FileResult
@@ -27,7 +28,7 @@ class Change:
         self._within = list(within) or [project.root]
         self.excluded = {path for path in self._changed if path in project.policy.excluded}
         peers = self._possible_dependants()
-        own = self._changed_configs()
+        own = self._changed_configs(peers)
         project.check(peers)
         self._reached = own | {
             path for path in peers for file, _ in project.results[path].depends_on if file in self._changed
@@ -50,20 +51,31 @@ class Change:
         unanswered = not is_known and not all(map(self._project.index.answer, questions))
         return unanswered or not questions.isdisjoint(former)
 
-    def _changed_configs(self) -> set[str]:
+    def _changed_configs(self, peers: list[str]) -> set[str]:
         """A JSON file counts only if it is a config: a commit holds lock files and JSON with comments too."""
         project = self._project
         present = sorted(
             p for p in self._changed - self.excluded if os.path.isfile(p) or p in project.workspace.overlay
         )
-        configs = [path for path in present if is_yaml(path)]
+        # What git found, and nobody named, counts only if a walk would take it.
+        walked = None if project.options.changed else set(peers)
+        configs = [path for path in present if is_yaml(path) and (walked is None or path in walked)]
         candidates = [path for path in present if path.lower().endswith(".json")]
         project.check(configs + candidates)
-        return {*configs, *(path for path in candidates if project.results[path].configs)}
+        return {*configs, *(p for p in candidates if project.results[p].configs or self._is_broken_config(p))}
+
+    def _is_broken_config(self, path: str) -> bool:
+        project = self._project
+        if not any(finding[0] == "YAML.SYNTAX" for finding in project.results[path].findings):
+            return False
+        raw = project.workspace.read_untraced(path)
+        names = {marker.rpartition(".")[2] for pack in project.policy.packs for marker in pack.markers}
+        return isinstance(raw, bytes) and any(f'"{name}"'.encode() in raw for name in names)
 
     def _steers_the_run(self) -> bool:
         lost_settings = any(os.path.basename(p) in FILE_NAMES[:2] for p in self._changed)
-        return lost_settings or not self._changed.isdisjoint(self._project.policy.steering_files())
+        steering = {*self._project.policy.steering_files(), baseline_path(self._project)}
+        return lost_settings or not self._changed.isdisjoint(steering)
 
     def _possible_dependants(self) -> list[str]:
         project = self._project

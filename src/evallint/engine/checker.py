@@ -15,7 +15,8 @@ from evallint.documents.nodes import Document, Node, documents_of
 from evallint.documents.source import Source
 from evallint.documents.workspace import Workspace, is_within
 from evallint.engine.fingerprints import Fingerprints
-from evallint.engine.inspection import Inspection, gather_facts
+from evallint.engine.gathering import gather_facts
+from evallint.engine.inspection import Inspection
 from evallint.engine.plan import MISSPELT, Plan, Planner
 from evallint.engine.policy import Policy, Profile
 from evallint.engine.results import FileResult, Task
@@ -101,9 +102,8 @@ class Checker:
         """The digest of a file that has just been checked, and those of the files that it led to."""
         trace = self.workspace.trace
         files = sorted(file for file in trace if isinstance(file, str)) if trace else ()
-        return digest(source.raw) if source.raw else "", [
-            (file, self.workspace.digest(file)) for file in files
-        ]
+        dependencies = [(file, self.workspace.digest(file)) for file in files]
+        return digest(source.raw) if source.raw else "", dependencies
 
     def _inspect(self, source: Source, is_whole: bool) -> FileResult:
         self.workspace.trace = set()
@@ -183,5 +183,5 @@ def _reading_findings(
     return [
         problem_finding(planner.steps[problem.rule], source, problem, fingerprints)
         for problem in source.problems + ambiguous
-        if problem.rule in planner.steps
+        if problem.rule in planner.steps and not planner.steps[problem.rule].is_muted
     ]

@@ -62,11 +62,11 @@ def _name(node: Node) -> str:
 
 def _needs_seal(node: Node) -> bool:
     seal = node[seals.KEY]
-    if not seals.is_own(seal) or not seal.mapping:
+    if not seals.is_own(seal) or seal.value is True or not seal.value:
         return True
     if not seals.is_record(seal):
         raise EvallintError(
-            f"{_name(node)} has a `frozen` record that is not known here", seal.locate(), "remove it"
+            f"{_name(node)} has a `frozen` that evallint did not write", seal.locate(), "rename or remove it"
         )
     if seals.is_superseded(seal):
         return True

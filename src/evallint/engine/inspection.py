@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from evallint.documents.edits import rename_key
 from evallint.documents.nodes import Node
@@ -16,8 +15,9 @@ from evallint.language.context import Context, NeedsProject
 from evallint.language.explain import failures_of
 from evallint.language.failures import Failure
 from evallint.language.selectors import gaps, read_selector
-from evallint.language.values import EvaluationError, name_of, show
+from evallint.language.values import name_of, show
 from evallint.spelling import listing
+from evallint.store import digest_of
 
 COULD_NOT_RUN = "this check could not run"
 
@@ -42,8 +42,9 @@ class Inspection:
             matches.setdefault(index, [])
         for index in sorted(matches):
             step, nodes = plan.steps[index], matches[index]
-            self.checks += len(nodes)
-            self.matched |= step.bit
+            if not step.is_muted:
+                self.checks += len(nodes)
+                self.matched |= step.bit
             for node in nodes:
                 self.apply(step, node)
             if step.rule.required:
@@ -80,7 +81,7 @@ class Inspection:
         kept = [failure for failure in failures if not self._context.is_silenced(failure.node.path)]
         self.findings += [
             failure_finding(step, subject, failure, self._context, self._fingerprints, is_placed=is_placed)
-            for failure in kept
+            for failure in (() if step.is_muted else kept)
         ]
         for fault in (failure.node.path for failure in kept):
             self.fired.add(step.rule.id, fault if is_placed else subject.path, fault)
@@ -96,37 +97,16 @@ class Inspection:
                     self._report(step, gap, [Failure(place, reason, is_error=True)], is_placed=False)
 
     def _report_misspellings(self, step: Step, plan: Plan, root: Node) -> None:
-        for node, candidates in plan.vocabulary.misspellings(root):
+        for node, candidates, is_certain in plan.vocabulary.misspellings(root):
             meant = listing(map(show, candidates), "or")
             reason = f"{name_of(node)} looks like a misspelling of {meant}, so no rule checks it"
-            edits = rename_key(node, candidates[0]) if len(candidates) == 1 else ()
-            failure = Failure(node, reason, "unknown key", f"did you mean {meant}?", edits=edits, on_key=True)
+            failure = Failure(node, reason, "unknown key", f"did you mean {meant}?", on_key=True)._replace(
+                edits=rename_key(node, candidates[0]) if is_certain else (), unreported=digest_of(node.value)
+            )
             self._report(step, node, [failure], is_placed=True)
             for candidate in candidates:
                 intended = (*node.path[:-1], candidate)
                 self.fired.add(MISSPELT, intended, intended)
-
-
-def gather_facts(plan: Plan, root: Node, context: Context) -> list[list[Any]]:
-    """Each is `[kind, key, data, document, path]`. A node that has no key offers no fact."""
-    facts = []
-    for gatherer, nodes in plan.facts.matches(root).items():
-        key_term, data_term = gatherer.terms
-        for node in nodes:
-            try:
-                if (key := key_term.evaluate(node, context)) is not None:
-                    facts.append(
-                        [
-                            gatherer.name,
-                            key,
-                            data_term.evaluate(node, context),
-                            root.document.index,
-                            node.path,
-                        ]
-                    )
-            except (EvaluationError, NeedsProject):
-                continue
-    return facts
 
 
 def _never(_path: object) -> bool:

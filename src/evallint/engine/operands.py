@@ -32,6 +32,8 @@ def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
     groups: dict[str, list[str]] = {} if operands else {home: []}
     folders: set[str] = set()
     for operand in operands:
+        if not operand:
+            raise EvallintError("one of the paths is empty", help="a shell variable may be unset")
         head, name = os.path.split(operand)
         folder = real_path(head)
         path = f"{folder.rstrip(os.sep)}{os.sep}{name}"

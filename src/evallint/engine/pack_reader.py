@@ -38,7 +38,16 @@ def read_pack(path: str, raw: bytes | OSError, digest: str, *, is_builtin: bool)
     schemas = {file for bound in expressions for file in _literals(bound, SCHEMA_FUNCTIONS, 1)}
     title = root["title"].text or os.path.basename(path)
     return Pack(
-        path, digest, is_builtin, title, _markers(root["markers"]), applies, facts, rules, sorted(schemas)
+        path,
+        digest,
+        is_builtin,
+        title,
+        _markers(root["markers"]),
+        applies,
+        facts,
+        rules,
+        sorted(schemas),
+        root["misspellings"].value is not False,
     )
 
 

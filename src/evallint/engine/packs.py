@@ -13,6 +13,7 @@ from evallint.errors import EvallintError
 
 YAML_SUFFIXES = (".yaml", ".yml")
 READING_PACK = "reading.yaml"
+PROJECT_PACK = "project.yaml"
 _FIRST = (READING_PACK, "normative.yaml")
 
 

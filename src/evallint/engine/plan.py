@@ -16,7 +16,7 @@ from evallint.language.messages import Message
 from evallint.language.registry import find_function
 from evallint.language.selectors import SelectorTree, read_selector
 from evallint.language.syntax import subtrees
-from evallint.language.values import EvaluationError
+from evallint.language.values import EvaluationError, MissingField
 from evallint.language.vocabulary import Vocabulary
 
 MISSPELT = "KEY.MISSPELT"
@@ -25,9 +25,11 @@ MISSPELT = "KEY.MISSPELT"
 class Step:
     """One rule in a run."""
 
-    def __init__(self, rule: Rule, level: Level, unless: frozenset[str], bit: int) -> None:
+    def __init__(self, rule: Rule, level: Level | None, unless: frozenset[str], bit: int) -> None:
         self.rule = rule
-        self.level = level
+        self.level = level or rule.level
+        self.is_muted = level is None
+        """Switched off, and run only so that its fault does not come back under another id."""
         self.unless = unless
         self.bit = bit
         """Marks a user's rule as having selected something; 0 for a built-in one."""
@@ -103,8 +105,9 @@ class Gate:
     def admits(self, root: Node, context: Context) -> bool:
         try:
             return self._applies is not None and self._applies.test(root, context) is True
-        except EvaluationError:
-            return False
+        except EvaluationError as error:
+            # A value of the wrong type must not switch a whole pack off.
+            return not isinstance(error, MissingField)
 
 
 class Planner:
@@ -122,7 +125,8 @@ class Planner:
             for marker in gate.markers:
                 self._markers.add(marker, index)
                 self._outline.at(*marker.steps)
-                self._marked_by.setdefault(marker.steps, []).append(index)
+                for length in range(1, len(marker.steps) + 1):
+                    self._marked_by.setdefault(marker.steps[:length], []).append(index)
         self._plans: dict[frozenset[int], Plan] = {}
 
     def plan_for(self, root: Node, context: Context) -> Plan:
@@ -139,9 +143,10 @@ class Planner:
             i for i, gate in self._conditional if i not in admitted and gate.admits(root, context)
         )
         for steps, mapping in self._outline.lookalikes(root.value):
-            marked = self._marked_by.get(steps)
-            if marked and self._wanted.at(*steps[:-1]).stands_for(mapping, str(steps[-1])):
-                admitted.update(marked)
+            # A key on the way to a marker, such as `tasks`, is proved only by the marker below it.
+            known = self._outline if self._outline.at(*steps).is_container() else self._wanted
+            if known.at(*steps[:-1]).stands_for(mapping, str(steps[-1])):
+                admitted.update(self._marked_by[steps])
         return admitted
 
     @cached_property
@@ -156,7 +161,7 @@ def _compiled(bound: Bound | None) -> Term | None:
 
 def _vocabulary_of(packs: list[Pack]) -> Vocabulary:
     vocabulary = Vocabulary()
-    for pack in packs:
+    for pack in (pack for pack in packs if pack.seeks_misspellings):
         for marker in pack.markers:
             vocabulary.at(*read_selector(marker).steps)
         for rule in pack.rules:
@@ -183,10 +188,16 @@ def _ordered_steps(policy: Policy, levels: dict[str, Level]) -> dict[str, Step]:
         message = f"these rules silence each other through `unless`: {' -> '.join(cycle)}"
         raise EvallintError(message, policy.rules[culprit].location) from None
     bits = {rule_id: 1 << index for index, rule_id in enumerate(policy.own_ids)}
+    needed = set(levels)
+    for rule_id in reversed(order):
+        if rule_id in bits:  # A user's rule yields only to findings that are really reported.
+            silencers[rule_id] = [other for other in silencers[rule_id] if other in levels]
+        if rule_id in needed:
+            needed.update(silencers[rule_id])
     return {
         rule_id: Step(
-            policy.rules[rule_id], levels[rule_id], frozenset(silencers[rule_id]), bits.get(rule_id, 0)
+            policy.rules[rule_id], levels.get(rule_id), frozenset(silencers[rule_id]), bits.get(rule_id, 0)
         )
         for rule_id in order
-        if rule_id in levels
+        if rule_id in needed
     }

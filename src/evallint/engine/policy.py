@@ -26,7 +26,8 @@ class Policy:
         values = settings.values
         self._builtin = options.strict or (options.builtin and values.get("builtin", True))
         own = packs.user_packs([*map(settings.path, _listed(values.get("rules"))), *options.rules])
-        shipped = packs.builtin_packs() if self._builtin else (packs.builtin_pack(packs.READING_PACK),)
+        essential = [packs.READING_PACK, *[packs.PROJECT_PACK] * ("schemas" in values)]
+        shipped = packs.builtin_packs() if self._builtin else map(packs.builtin_pack, essential)
         self.packs = _without_replaced([*own, *shipped] if options.strict else [*shipped, *own])
         self.rules = {rule.id: rule for pack in self.packs for rule in pack.rules}
         self.ids = list(self.rules)
@@ -71,7 +72,11 @@ class Policy:
         levels: dict[str, Any] = {rule_id: rule.level for rule_id, rule in self.rules.items()}
         if self.is_strict:
             return levels
-        active = {i for i in levels if self._builtin or i.startswith("YAML.") or i in self.own_ids}
+        active = {
+            i
+            for i in levels
+            if self._builtin or i.startswith(("YAML.", "SCHEMA.PROJECT")) or i in self.own_ids
+        }
         for selected, ignored, changed in (
             self._project,
             *(self._overrides[i][1] for i in profile),
@@ -80,13 +85,18 @@ class Policy:
             # A narrow selection must not pass a file that was never read.
             active = set(selected) | set(UNREAD) if selected is not None else active
             active -= set(ignored)
+            levels = {
+                i: self.rules[i].level if v == "off" and i in (selected or ()) else v
+                for i, v in levels.items()
+            }
             levels |= changed
         return {rule_id: level for rule_id, level in levels.items() if rule_id in active and level != "off"}
 
     def function_settings(self, path: str) -> Mapping[str, Any]:
         if not self._schemas:
             return self.settings.values
-        return {**self.settings.values, "schemas": [file for files, file in self._schemas if path in files]}
+        schemas = [file for files, file in self._schemas if path in files and path != self.settings.file]
+        return {**self.settings.values, "schemas": schemas}
 
     def steering_files(self) -> set[str]:
         """A change to one of these can change the result for any file."""

@@ -61,6 +61,7 @@ class Pack(NamedTuple):
     rules: list[Rule]
     schemas: list[str]
     """The schema files that its rules name."""
+    seeks_misspellings: bool
 
     @property
     def is_conditional(self) -> bool:

@@ -13,6 +13,7 @@ from evallint.engine.baseline import baseline_path, without_baselined
 from evallint.engine.options import Options
 from evallint.engine.project import Project, projects_of
 from evallint.engine.report import Report, Summary
+from evallint.engine.rules import UNREAD
 from evallint.errors import EvallintError
 from evallint.findings import Finding, revive_finding
 from evallint.spelling import counted
@@ -45,10 +46,13 @@ def check_project(project: Project) -> Report:
     is_walk = change is None and bool(project.folders)
     if change is None and not baseline_path(project):
         project.blamed_first = set(files)
-    results = [project.results[path] for path in files]
-    findings = _once_each(_gathered(project, files, change))
+    raised = list(_gathered(project, files, change))
     project.cache.save()
-    findings += _never_matched(project, files) if is_walk else []
+    # A dependant counts as checked where a check across files found something in it.
+    results = [project.results[path] for path in {*files, *(path for path, _ in raised)}]
+    findings = _once_each(raised)
+    if is_walk and not any(finding.rule in UNREAD for finding in findings):
+        findings += _never_matched(project, files)
     found = len(findings)
     comments = [
         c for path in files + (change.others if change else []) for c in project.results[path].suppressions
@@ -61,7 +65,7 @@ def check_project(project: Project) -> Report:
         findings = [finding for finding in findings if not suppressions.hides(finding)]
         faults = [f for f in suppressions.faults(set(files), is_walk=is_walk) if not suppressions.hides(f)]
     configs, checks = sum(result.configs for result in results), sum(result.checks for result in results)
-    summary = Summary(len(files), configs, checks, excluded, suppressed=found - len(findings))
+    summary = Summary(len(results), configs, checks, excluded, suppressed=found - len(findings))
     fail_on = options.fail_on or policy.settings.values.get("fail_on", "error")
     report = Report(
         tuple(sorted(findings + faults, key=_reading_order)), summary, fail_on, policy.rules, tuple(files)
@@ -99,9 +103,10 @@ def _check_operands(project: Project) -> tuple[list[str], int]:
     folders, named, excluded = project.folders, set(project.named), project.policy.excluded
     wanted = sorted(path for path in named if path not in excluded) if excluded else sorted(named)
     walked = [path for folder in folders for path in project.walk(folder)]
-    if folders and not walked and not named:
-        advice = "a walk takes .yaml and .yml files, less those that .gitignore or `exclude` leaves out"
-        raise EvallintError(f"there is nothing to check in {os.path.relpath(folders[0])}", help=advice)
+    for folder in folders:
+        if not project.walk(folder):
+            advice = "a walk takes .yaml and .yml files, less those that .gitignore or `exclude` leaves out"
+            raise EvallintError(f"there is nothing to check in {os.path.relpath(folder)}", help=advice)
     project.check(wanted, is_named=True)
     project.check(walked)
     return sorted({*wanted, *walked}), len(named) - len(wanted)
@@ -122,7 +127,7 @@ def _gathered(project: Project, files: list[str], change: Change | None) -> Iter
                 yield from ((path, finding) for finding in findings)
 
 
-def _once_each(raised: Iterator[tuple[str, Finding]]) -> list[Finding]:
+def _once_each(raised: list[tuple[str, Finding]]) -> list[Finding]:
     """A fault under an anchor, or in a template, is met many times and is one fault."""
     first: dict[Any, Finding] = {}
     heirs: dict[Any, set[str]] = {}

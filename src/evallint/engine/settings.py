@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from evallint import store
@@ -105,9 +105,28 @@ def _toml_values(settings: Settings, raw: bytes) -> Any:
     if not isinstance(tools, dict) or "evallint" not in tools:
         return None
     try:
-        return _yaml_values(settings.file, json.dumps(tools["evallint"], default=str).encode())
+        return _yaml_values(
+            settings.file, json.dumps(_with_dotted_ids(tools["evallint"]), default=str).encode()
+        )
     except EvallintError as error:
         quoted = re.search("'([^']*)'", error.message)
         raise EvallintError(
             error.message, settings.locate(quoted[1] if quoted else "evallint"), error.help
         ) from None
+
+
+def _with_dotted_ids(table: Any) -> Any:
+    """TOML reads an unquoted `SIG.SEED = "off"` as a table within a table."""
+    if not isinstance(table, dict):
+        return list(map(_with_dotted_ids, table)) if isinstance(table, list) else table
+    return {
+        key: dict(_flattened(item, ""))
+        if key == "levels" and isinstance(item, dict)
+        else _with_dotted_ids(item)
+        for key, item in table.items()
+    }
+
+
+def _flattened(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, item in table.items():
+        yield from _flattened(item, f"{prefix}{key}.") if isinstance(item, dict) else [(prefix + key, item)]

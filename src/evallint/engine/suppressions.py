@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evallint.engine.policy import Policy, suggest_rule
@@ -23,7 +24,8 @@ _COMMENT = re.compile(
     rf"(?<!\S)#{_GAP}evallint{_GAP}:{_GAP}([\w-]{{0,40}}){_GAP}(?:\[([^\]\r\n]{{0,2000}})\])?"
 )
 _NAME = re.compile(r"[^,\s]+")
-_COMMENT_LINE = re.compile(r"[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n)")
+_COMMENT_LINE = re.compile(r"(?:---)?[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n)")
+_OPENS_A_BLOCK = re.compile(r"[^#\r\n]{0,500}:[ \t]*(?:#|[\r\n])")
 _DIRECTIVES = ("ignore", "ignore-file")
 _HOW = "write `# evallint: ignore[ID] reason`, or `ignore-file[ID]` for the whole file"
 
@@ -31,7 +33,7 @@ _HOW = "write `# evallint: ignore[ID] reason`, or `ignore-file[ID]` for the whol
 class Suppression(NamedTuple):
     pattern: str
     """Empty for a comment that is not well formed."""
-    line: int
+    lines: list[int]
     location: Location
     packs: list[str]
     """The packs that applied to the comment's file."""
@@ -50,19 +52,23 @@ def read_suppressions(source: Source, plans: list[Plan]) -> Iterator[Suppression
         if directive not in _DIRECTIVES or not names:
             # Prose such as "# evallint: settings for CI" is not an attempt at a suppression.
             if comment[2] is not None or directive.startswith(("ign", "disable", "skip", "noqa")):
-                yield Suppression("", WHOLE_FILE, source.locate(*comment.span()), packs)
+                yield Suppression("", [], source.locate(*comment.span()), packs)
             continue
-        line, column = source.lines.position(comment.start())
-        start = comment.start() - column + 1
-        if directive == "ignore" and _COMMENT_LINE.match(source.text, start):
-            skipped_to = max(skipped_to, start)
-            while passed := _COMMENT_LINE.match(source.text, skipped_to):
-                skipped_to = passed.end()
+        lines = [WHOLE_FILE]
+        if directive == "ignore":
+            start = comment.start() - source.lines.position(comment.start())[1] + 1
+            if start >= skipped_to:
+                skipped_to = _past_comments(source.text, start)
             line = source.lines.position(skipped_to)[0]
+            lines = [line, line + 1] if _OPENS_A_BLOCK.match(source.text, skipped_to) else [line]
         for name in names:
-            yield Suppression(
-                name[0], line if directive == "ignore" else WHOLE_FILE, source.locate(*name.span()), packs
-            )
+            yield Suppression(name[0], lines, source.locate(*name.span()), packs)
+
+
+def _past_comments(text: str, start: int) -> int:
+    while passed := _COMMENT_LINE.match(text, start):
+        start = passed.end()
+    return start
 
 
 def _is_in_scalar(text: str, scalars: list[tuple[int, int]], offset: int) -> bool:
@@ -83,13 +89,13 @@ class Suppressions:
         self._all: dict[Location, Suppression] = {}
         self._covering: dict[tuple[str, int, str], list[Location]] = {}
         self._used: set[Location] = set()
-        for pattern, line, place, packs in stored:
+        for pattern, lines, place, packs in stored:
             location = Location(*place)
             if location not in self._all:
-                for rule_id in self._rules_of(pattern):
+                for line, rule_id in product(lines, self._rules_of(pattern)):
                     self._covering.setdefault((location.file, line, rule_id), []).append(location)
             if packs or location not in self._all:
-                self._all[location] = Suppression(pattern, line, location, packs)
+                self._all[location] = Suppression(pattern, lines, location, packs)
 
     def hides(self, finding: Finding) -> bool:
         file, line = finding.location[:2]
@@ -128,7 +134,7 @@ class Suppressions:
             or not (is_walk or set(named) & set(applied))
         ):
             return None
-        where = "in this file" if suppression.line == WHOLE_FILE else f"on line {suppression.line}"
+        where = "in this file" if suppression.lines == [WHOLE_FILE] else f"on line {suppression.lines[0]}"
         return f"{pattern} reports nothing {where}, so this suppression is unused", "remove it"
 
     def _rules_of(self, pattern: str) -> list[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from evallint.documents.edits import replace_value
 from evallint.documents.nodes import Document, Node, format_path
 from evallint.documents.problems import Problem
@@ -10,6 +12,7 @@ from evallint.engine.fingerprints import Fingerprints
 from evallint.engine.plan import Step
 from evallint.findings import SEVERITY, Edit, Finding, Related
 from evallint.language.context import Context
+from evallint.language.explain import failures_of
 from evallint.language.failures import Failure
 from evallint.language.messages import template_text
 from evallint.language.values import EvaluationError
@@ -51,7 +54,7 @@ def failure_finding(
             Related(note, at.locate() if isinstance(at, Node) else at) for note, at in failure.related
         ),
         edits=_declared_fix(step, subject, node, context) or failure.edits,
-        fingerprint=fingerprints.of(rule.id, node, reason),
+        fingerprint=fingerprints.of(rule.id + failure.unreported, node, reason),
         document=node.home.index,
     )
 
@@ -88,4 +91,23 @@ def _declared_fix(step: Step, subject: Node, at_fault: Node, context: Context) -
     except EvaluationError:
         return ()
     is_scalar = value is None or isinstance(value, str | int | float)
-    return replace_value(at_fault, value, safe=step.rule.fix_is_safe) if is_scalar else ()
+    if not is_scalar or _still_fails(step, subject, at_fault, value, context):
+        return ()
+    return replace_value(at_fault, value, safe=step.rule.fix_is_safe)
+
+
+def _still_fails(step: Step, subject: Node, at_fault: Node, value: object, context: Context) -> bool:
+    """A fix that does not mend its fault would be applied again on every run."""
+    node = at_fault
+    while node.parent is not None and node.path != subject.path:
+        value, node = _with(node.parent.value, node.key, value), node.parent
+    if node.path != subject.path:
+        return False
+    failures, _ = failures_of(step.assertion, subject.holding(value), context)
+    return any(failure.node.path == at_fault.path for failure in failures)
+
+
+def _with(container: Any, key: Any, value: object) -> Any:
+    if isinstance(container, list):
+        return [value if index == key else item for index, item in enumerate(container)]
+    return {**container, key: value} if isinstance(container, dict) else container

@@ -31,7 +31,8 @@ def _bind(tree: Tree, folder: str, variables: frozenset[str]) -> Tree:
     if kind == "call":
         if detail in QUANTIFIERS:
             return _quantifier(tree, detail, folder, variables)
-        if detail in KEY_TESTS:
+        is_quoted_key = detail == "exists" and [child[0] for child in children] == ["literal"]
+        if detail in KEY_TESTS or is_quoted_key:
             return _key_test(tree, folder, variables)
         if detail in _OVER_LISTS and _has_binder(children):
             return _call([*tree[:4], _quantifier(tree, "map", folder, variables)], folder)
@@ -64,11 +65,14 @@ def _key_test(tree: Tree, folder: str, variables: frozenset[str]) -> Tree:
     if not arguments or (name == "has_key" and len(arguments) > 1):
         wanted = "one key" if name == "has_key" else "at least one key"
         raise ExpressionError(f"{name}() takes {wanted}", start, end, "for example has_keys(B, alpha)")
+    listed = [
+        key for argument in arguments for key in (argument[4:] if argument[0] == "list" else [argument])
+    ]
     keys = [
         ["literal", *key[1:]]
         if key[0] == "name" and key[3] not in variables
         else _bind(key, folder, variables)
-        for key in arguments
+        for key in listed
     ]
     return ["has_keys", start, end, "any" if name == "has_any_key" else "all", subject, *keys]
 

@@ -59,7 +59,7 @@ def _whole(term: Term, node: Node, context: Context) -> list[Failure]:
 
 def _comparison(term: Term, node: Node, context: Context) -> list[Failure]:
     (found, bound), symbol = term.parts, term.detail
-    if next(found.fields(node, context), None) is None:
+    if next(found.fields(node, context), None) is None and next(bound.fields(node, context), None):
         found, bound, symbol = bound, found, _MIRRORED.get(symbol, symbol)
     value, limit = found.evaluate(node, context), bound.evaluate(node, context)
     say = show if type_name(value) == type_name(limit) else describe
@@ -102,7 +102,10 @@ def _is_field(term: Term) -> bool:
 
 
 def _conjunction(term: Term, node: Node, context: Context) -> list[Failure]:
-    return next(failures for part in term.parts if (failures := _within(part, node, context)))
+    """The first false part is reported. The later ones are noted, so that a baseline does not hide them."""
+    first, *later = (failures for part in term.parts if (failures := _within(part, node, context)))
+    unreported = "".join(failure.reason for failures in later for failure in failures)
+    return [failure._replace(unreported=failure.unreported + unreported) for failure in first]
 
 
 def _disjunction(term: Term, node: Node, context: Context) -> list[Failure]:

@@ -21,6 +21,8 @@ class Failure(NamedTuple):
     related: tuple[tuple[str, Node | Location], ...] = ()
     edits: tuple[Edit, ...] = ()
     on_key: bool = False
+    unreported: str = ""
+    """Stands for the faults that this one hides, which are part of its identity."""
     is_error: bool = False
     """The assertion had no value, so a rule's own message would not say what is wrong."""
 

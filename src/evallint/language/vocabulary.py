@@ -1,11 +1,13 @@
 """The keys that rules look for, place by place, and the near misses that stand in their stead."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
 from evallint.documents.nodes import Node
+from evallint.documents.problems import Path
 from evallint.language.binding import QUANTIFIERS, SCHEMA_FUNCTIONS
 from evallint.language.schema_files import Schema, load_schema
 from evallint.language.selectors import Step
@@ -17,9 +19,82 @@ _FAR = 2
 """How many wanted keys a block must hold when its name is more than one slip away."""
 
 
+# Each is a slip or two from some key that a rule may want, and is far more often meant.
+_EVERYDAY_WORDS = frozenset(
+    [
+        "base",
+        "batch",
+        "case",
+        "cause",
+        "certainty",
+        "code",
+        "color",
+        "cost",
+        "count",
+        "data",
+        "date",
+        "feed",
+        "line",
+        "link",
+        "list",
+        "load",
+        "local",
+        "meteorology",
+        "methodology",
+        "mode",
+        "module",
+        "node",
+        "note",
+        "owner",
+        "page",
+        "path",
+        "plane",
+        "plant",
+        "port",
+        "post",
+        "price",
+        "range",
+        "rank",
+        "rate",
+        "role",
+        "route",
+        "scale",
+        "score",
+        "send",
+        "shard",
+        "significant",
+        "site",
+        "size",
+        "speed",
+        "stage",
+        "start",
+        "state",
+        "status",
+        "step",
+        "store",
+        "table",
+        "tag",
+        "test",
+        "text",
+        "time",
+        "title",
+        "token",
+        "total",
+        "train",
+        "type",
+        "unity",
+        "user",
+        "value",
+        "width",
+    ]
+)
+
+
 class Misspelling(NamedTuple):
     node: Node
     candidates: list[str]
+    is_certain: bool
+    """Whether renaming it is no guess: one slip from one key, which no other key here is near."""
 
 
 class Vocabulary:
@@ -53,10 +128,14 @@ class Vocabulary:
         self._unread.append((schema, schema.contents, schema.uri))
 
     def misspellings(self, root: Node) -> list[Misspelling]:
-        found: list[tuple[tuple[str | int, ...], list[str]]] = []
-        if self._is_container():
+        found: list[tuple[Path, dict[str, int]]] = []
+        if self.is_container():
             self._search(root.value, (), found)
-        return [Misspelling(root.document.at(path), candidates) for path, candidates in found]
+        rivals = Counter((path[:-1], known) for path, close in found for known in close)
+        return [
+            Misspelling(root.document.at(path), list(close), _is_certain(close, path, rivals))
+            for path, close in found
+        ]
 
     def lookalikes(self, value: Any, steps: tuple[Step, ...] = ()) -> Iterator[tuple[tuple[Step, ...], Any]]:
         """The paths of this outline that a mapping may have misspelt, each with that mapping."""
@@ -66,7 +145,7 @@ class Vocabulary:
                 if inner is None:
                     for known, _ in _close_keys(self, key):
                         yield (*steps, known), value
-                elif inner._is_container():
+                elif inner.is_container():
                     yield from inner.lookalikes(item, (*steps, key))
         if self.items is not None and isinstance(value, list | dict):
             for item in value.values() if isinstance(value, dict) else value:
@@ -74,17 +153,15 @@ class Vocabulary:
 
     def stands_for(self, mapping: dict[str, Any], wanted: str) -> bool:
         """Whether some key of `mapping` is a misspelling of `wanted`."""
-        return self._is_container() and any(
+        return self.is_container() and any(
             wanted in self._meant_by(key, mapping) for key in mapping if key not in self.keys
         )
 
-    def _meant_by(self, key: str, mapping: dict[str, Any]) -> list[str]:
+    def _meant_by(self, key: str, mapping: dict[str, Any]) -> dict[str, int]:
         close = _close_keys(self, key)
-        return [
-            known
-            for known, proof in close
-            if known not in mapping and self.keys[known]._fits(mapping[key], proof)
-        ]
+        return {
+            k: proof for k, proof in close if k not in mapping and self.keys[k]._fits(mapping[key], proof)
+        }
 
     def _search(self, value: Any, path: tuple[Any, ...], found: list[Any]) -> None:
         """This visits every config, so it works on bare values and makes nodes only for what it finds."""
@@ -98,22 +175,22 @@ class Vocabulary:
                     ):
                         found.append(((*path, key), meant))
             if self._nested is None:
-                self._nested = [(key, inner) for key, inner in self.keys.items() if inner._is_container()]
+                self._nested = [(key, inner) for key, inner in self.keys.items() if inner.is_container()]
             for key, inner in self._nested:
                 if key in value:
                     inner._search(value[key], (*path, key), found)
-        if self.items is not None and self.items._is_container() and isinstance(value, list | dict):
+        if self.items is not None and self.items.is_container() and isinstance(value, list | dict):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 self.items._search(item, (*path, key), found)
 
-    def _is_container(self) -> bool:
+    def is_container(self) -> bool:
         if self._unread:
             self._read_schemas()
         return bool(self.keys) or self.items is not None
 
     def _fits(self, value: Any, proof: int) -> bool:
         """Whether a value looks like what belongs here, and holds `proof` keys that are wanted in it."""
-        if not self._is_container():
+        if not self.is_container():
             return proof < _FAR
         if not isinstance(value, dict | list):
             return value is None and not proof
@@ -170,9 +247,15 @@ class Vocabulary:
             self._unread += [(schema, alternative, base) for alternative in _alternatives(part)]
             for key, inner in part.get("properties", {}).items():
                 self.keys.setdefault(key, Vocabulary())._unread.append((schema, inner, base))
-            if isinstance(part.get("items"), dict) and part.get("type", "array") == "array":
+            if isinstance(part.get("items"), dict) and "array" in part.get("type", "array"):
                 self.items = self.items or Vocabulary()
                 self.items._unread.append((schema, part["items"], base))
+
+
+def _is_certain(close: dict[str, int], path: Path, rivals: Counter[tuple[Path, str]]) -> bool:
+    return len(close) == 1 and all(
+        proof < _FAR and rivals[path[:-1], key] == 1 for key, proof in close.items()
+    )
 
 
 def _alternatives(part: dict[str, Any]) -> Iterator[Any]:
@@ -187,6 +270,8 @@ def _close_keys(vocabulary: Vocabulary, key: str) -> list[tuple[str, int]]:
     typed = fold(key)
     if key.startswith("x-"):
         return []
+    if typed in _EVERYDAY_WORDS:
+        return [(known, 1) for known in vocabulary.keys if fold(known) == typed]
     close = [
         (known, int(_may_be_another_word(typed, fold(known))))
         for known in vocabulary.keys
@@ -203,7 +288,8 @@ def _close_keys(vocabulary: Vocabulary, key: str) -> list[tuple[str, int]]:
 
 
 def _may_be_another_word(typed: str, meant: str) -> bool:
-    return typed != meant and (len(meant) < _DISTINCTIVE_LENGTH or typed.rstrip("s") == meant.rstrip("s"))
+    """`metricCards` may well belong to a dashboard, and `comparison` to anything."""
+    return len(meant) < _DISTINCTIVE_LENGTH or typed.replace("s", "") == meant.replace("s", "")
 
 
 def _is_one_slip(typed: str, meant: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -127,11 +128,15 @@ def _by_task(comparison: Comparison, title: str) -> Iterator[Block]:
 
 
 def _one_sided(comparison: Comparison) -> Iterator[Block]:
-    """A task is named once if none of its metrics found a partner."""
-    met = {(side.operand, side.card.task) for pair in comparison.pairs for side in (pair.first, pair.second)}
+    """A task is named once, unless another file has it too, with other metrics."""
+    entrants = [
+        *comparison.unmatched,
+        *(side for pair in comparison.pairs for side in (pair.first, pair.second)),
+    ]
+    holders = Counter(task for _, task in {(entrant.operand, entrant.card.task) for entrant in entrants})
     sides: dict[int, dict[str, None]] = {}
     for operand, _, card in comparison.unmatched:
-        sides.setdefault(operand, {})[card.name if (operand, card.task) in met else card.task] = None
+        sides.setdefault(operand, {})[card.name if holders[card.task] > 1 else card.task] = None
     for operand, names in sides.items():
         yield Line(f"only in {comparison.files[operand]}: {listing(names, most=100)}")
 

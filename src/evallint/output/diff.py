@@ -14,6 +14,7 @@ from evallint.output.escaping import line_start, visible
 from evallint.output.styled import Piece, painted
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
+_BOM = "\ufeff"
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -25,9 +26,11 @@ def render_diff(files: Iterable[MendedFile], *, colour: bool) -> str:
 
 
 def _pieces(file: MendedFile, name: str) -> Iterator[Piece]:
-    old, new = (_LINE.findall(decode(raw)) for raw in (file.old, file.new))
+    mark = _BOM * file.old.startswith(_BOM.encode())
+    old, new = (_LINE.findall(mark + decode(raw)) for raw in (file.old, file.new))
+    name += "\t" * (" " in name)  # That is how patch knows where the name ends.
     for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
         text = line.rstrip("\r\n")
-        # Tabs and line ends stay as they are, so that the patch applies.
-        yield "\t".join(map(line_start, text.split("\t"))), _STYLES.get(line[0], "")
+        # Tabs, the byte order mark and line ends stay as they are, so that the patch applies.
+        yield re.sub(f"[^\t{_BOM}]+", lambda part: line_start(part[0]), text), _STYLES.get(line[0], "")
         yield line[len(text) :] if line.endswith("\n") else "\n\\ No newline at end of file\n", ""
