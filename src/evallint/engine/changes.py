@@ -6,8 +6,7 @@ import os
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
-from evallint.documents.workspace import Workspace, is_within
-from evallint.engine import git
+from evallint.documents.workspace import is_within
 from evallint.engine.baseline import baseline_path
 from evallint.engine.discovery import is_yaml
 from evallint.engine.project import Project, make_checker
@@ -102,13 +101,11 @@ class Change:
         """What the changed files offered before, and whether git could tell."""
         project = self._project
         paths = self._reached | set(filter(is_yaml, self._changed - self.excluded))
-        commit = project.base_commit or (git.head(project.git_top) if project.git_top else None)
-        if commit is None:
+        if project.former is None:
             return set(), not paths
-        before = git.Revision(project.root, commit)
-        checker = make_checker(project.policy, Workspace(project.root, before))
-        former = _questions(checker.check((path, False, False) for path in sorted(paths)))
-        return former, not paths or any(path in before for path in self._changed)
+        checker = make_checker(project.policy, project.former)
+        offered = _questions(checker.check((path, False, False) for path in sorted(paths)))
+        return offered, not paths or any(path in project.former.overlay for path in self._changed)
 
 
 def _questions(results: Iterable[FileResult]) -> set[Hashable]:

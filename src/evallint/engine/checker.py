@@ -58,11 +58,11 @@ class Checker:
         yield from starmap(self._inspect, ahead)
 
     def settle(
-        self, path: str, result: FileResult, index: FactIndex
+        self, path: str, result: FileResult, index: FactIndex, former: Workspace | None
     ) -> Iterator[tuple[list[Finding], set[Hashable]]]:
         """The findings of each check that waited, and the files and facts that it used."""
         steps = self.planner_for(path).steps
-        context = self.context_for(path, index)
+        context = self.context_for(path, index, former)
         for document, marks, waiting in result.deferred:
             inspection = Inspection(context, Fired(marks))
             for rule_id, steps_to_node, *scalar in waiting:
@@ -74,8 +74,11 @@ class Checker:
                 inspection.apply(steps[rule_id], node)
                 yield inspection.findings, used
 
-    def context_for(self, path: str, index: FactIndex | None = None) -> Context:
-        return Context(self.workspace, self.policy.function_settings(path), base=self.base, index=index)
+    def context_for(
+        self, path: str, index: FactIndex | None = None, former: Workspace | None = None
+    ) -> Context:
+        settings = self.policy.function_settings(path)
+        return Context(self.workspace, settings, base=self.base, index=index, former=former)
 
     def planner_for(self, path: str) -> Planner:
         profile = self.policy.profile_of(path)

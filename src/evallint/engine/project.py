@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from evallint.engine.policy import Policy
 from evallint.engine.result_cache import ResultCache
 from evallint.engine.results import FileResult
 from evallint.engine.settings import Settings
+from evallint.findings import Finding
 
 if TYPE_CHECKING:
     from evallint.engine.checker import Checker
@@ -43,6 +44,19 @@ class Project:
     def checker(self) -> Checker:
         """Made on demand: a run that the cache answers needs no parser and no rule."""
         return make_checker(self.policy, self.workspace, self.before)
+
+    @cached_property
+    def former(self) -> Workspace | None:
+        """The project before the change: at the base revision, or for the hook at HEAD."""
+        if self.before is not None:
+            return Workspace(self.root, self.before)
+        commit = git.head(self.git_top) if self.options.changed and self.git_top else None
+        return Workspace(self.root, git.Revision(self.root, commit)) if commit else None
+
+    def settle(self, path: str) -> Iterator[tuple[list[Finding], set[Hashable]]]:
+        """The findings of each of a file's checks that waited, and the files and facts that it used."""
+        result = self.results[path]
+        return self.checker.settle(path, result, self.index, self.former) if result.deferred else iter(())
 
     def walk(self, folder: str) -> list[str]:
         if folder not in self._walks:

@@ -115,14 +115,12 @@ def _check_operands(project: Project) -> tuple[list[str], int]:
 def _gathered(project: Project, files: list[str], change: Change | None) -> Iterator[tuple[str, Finding]]:
     """Each finding, with the file whose check raised it."""
     for path in files:
-        result = project.results[path]
-        for stored in result.findings:
+        for stored in project.results[path].findings:
             yield path, stored if isinstance(stored, Finding) else revive_finding(stored)
-        if result.deferred:
-            for findings, _ in project.checker.settle(path, result, project.index):
-                yield from ((path, finding) for finding in findings)
+        for findings, _ in project.settle(path):
+            yield from ((path, finding) for finding in findings)
     for path in change.others if change else ():
-        for findings, used in project.checker.settle(path, project.results[path], project.index):
+        for findings, used in project.settle(path):
             if change and findings and change.reaches(used):
                 yield from ((path, finding) for finding in findings)
 
@@ -140,7 +138,8 @@ def _once_each(raised: list[tuple[str, Finding]]) -> list[Finding]:
         finding, location = first[key], first[key].location
         # Its fingerprint must not depend on which of the heirs were checked.
         fingerprint = digest_of(finding.rule, location.excerpt.strip(), finding.message)
-        message = f"{finding.message} (inherited by {counted(len(paths), 'task')})"
+        relation = "used" if location.file.endswith(".py") else "inherited"
+        message = f"{finding.message} ({relation} by {counted(len(paths), 'task')})"
         first[key] = finding._replace(message=message, fingerprint=fingerprint)
     return list(first.values())
 

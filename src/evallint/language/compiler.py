@@ -11,7 +11,7 @@ from evallint.language import values
 from evallint.language.context import Context
 from evallint.language.failures import Failed
 from evallint.language.registry import find_function
-from evallint.language.syntax import Expression, Tree
+from evallint.language.syntax import Tree
 from evallint.language.values import EvaluationError, MissingField, describe, name_of
 
 Evaluate = Callable[[Node, Context], Any]
@@ -70,10 +70,6 @@ class Term:
         place = self.culprit(node, context)
         name = name_of(place) if self.is_path else f"`{self.text}`"
         raise EvaluationError(f"{name} is {describe(value)}, where true or false is needed", place)
-
-
-def compile_expression(expression: Expression) -> Term:
-    return Term(*expression)
 
 
 def each_item(term: Term, node: Node, context: Context) -> Generator[Node]:

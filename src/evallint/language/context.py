@@ -30,6 +30,7 @@ class Context:
         *,
         base: Workspace | None = None,
         index: FactIndex | None = None,
+        former: Workspace | None = None,
     ) -> None:
         self.workspace = workspace
         self.settings = settings or {}
@@ -42,6 +43,7 @@ class Context:
         self.is_silenced: Callable[[Path], bool] = lambda path: False
         """Whether `unless` would drop a piecewise failure at a path, which is then not worth explaining."""
         self._index = index
+        self._former = former
 
     def facts(self, name: str, key: Any) -> list[Fact]:
         """The project's facts of one kind under one key, in order of file and place.
@@ -51,3 +53,16 @@ class Context:
         if self._index is None:
             raise NeedsProject
         return self._index.find(name, key, self.workspace.trace)
+
+    def all_facts(self, name: str) -> list[Fact]:
+        """Every fact of one kind, for making a suggestion: the hook does not follow what this reads."""
+        if self._index is None:
+            raise NeedsProject
+        return self._index.every(name)
+
+    @property
+    def former(self) -> Workspace | None:
+        """The project before the change that is being checked. No cached result may rest on it, so it waits."""
+        if self._index is None:
+            raise NeedsProject
+        return self._former

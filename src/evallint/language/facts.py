@@ -88,6 +88,9 @@ class FactIndex:
             ]
         return self._answers[question]
 
+    def every(self, name: str) -> list[Fact]:
+        return [fact for key in self._of_kind(name) for fact in self.answer((name, key))]
+
     def _of_kind(self, name: str) -> dict[Hashable, list[Any]]:
         if name not in self._kinds:
             by_key = self._kinds[name] = {}
