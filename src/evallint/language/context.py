@@ -62,7 +62,7 @@ class Context:
 
     @property
     def former(self) -> Workspace | None:
-        """The project before the change that is being checked. No cached result may rest on it, so it waits."""
+        """The project before the change. No cached result may rest on it, so asking for it waits too."""
         if self._index is None:
             raise NeedsProject
         return self._former
