@@ -3,8 +3,10 @@
 Usage: python benchmarks/commands.py
 """
 
+import json
 import random
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -18,7 +20,7 @@ ROUNDS = 5
 COMMANDS = [
     "--help",
     *(f"check commit --format {name}" for name in FORMATS),
-    "check commit --diff",
+    "check commit --fix --diff",
     "check --changed README.md",
     "check examples/study",
     "compare examples/cards/comparable.yaml",
@@ -44,6 +46,26 @@ def main() -> None:
             sys.executable,
             "-c",
             "import evallint; evallint.check('commit')",
+        ]
+
+        hook = {
+            "id": "evallint",
+            "name": "evallint",
+            "entry": f"{EVALLINT} check --changed",
+            "language": "system",
+        }
+        (work / "hook.json").write_text(
+            json.dumps({"repos": [{"repo": "local", "hooks": [hook | {"require_serial": True}]}]})
+        )
+        for words in (["init"], ["add", "commit", "hook.json"]):
+            subprocess.run(["git", *words], cwd=work, check=True, capture_output=True)
+        commands["`pre-commit run`, with those 20 files staged"] = [
+            sys.executable,
+            "-m",
+            "pre_commit",
+            "run",
+            "-c",
+            "hook.json",
         ]
 
         def tidy() -> None:

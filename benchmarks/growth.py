@@ -6,6 +6,7 @@ Usage: python benchmarks/growth.py [--rounds N] [--only WORD]
 import argparse
 import json
 import random
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -116,7 +117,15 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", default="")
     arguments = parser.parse_args()
-    print_header("Dimension", "From", "Seconds", "Time grew", "MB", "Memory grew", "Report, large")
+    print_header(
+        "Dimension",
+        "From",
+        "Seconds",
+        "Time grew",
+        "MB",
+        "Memory grew",
+        "The larger run's errors and warnings",
+    )
     worst = 0.0
     for name, size, write in (dimension for dimension in dimensions() if arguments.only in dimension[0]):
         with tempfile.TemporaryDirectory() as scratch:
@@ -131,7 +140,8 @@ def main() -> int:
                 sys.exit(output)
             (short, long), (low, high) = medians(commands, arguments.rounds), map(Command.megabytes, commands)
         worst = max(worst, long / short, high / low)
-        errors = f"{len(output) / 1e6:.1f} MB"
+        counts = re.search(r"(?m)^((?:[\d,]+ (?:error|warning)s?,? )+)in ", output)
+        errors = counts[1].strip() if counts else ""
         print_row(
             name,
             f"{size:,}",

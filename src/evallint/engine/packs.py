@@ -14,13 +14,24 @@ from evallint.errors import EvallintError
 YAML_SUFFIXES = (".yaml", ".yml")
 READING_PACK = "reading.yaml"
 PROJECT_PACK = "project.yaml"
-_FIRST = (READING_PACK, "normative.yaml")
+# The order in which they are listed. A pack that is not named here comes after them.
+_FIRST = (
+    "reading",
+    "normative",
+    "structure",
+    "significance",
+    "uncertainty",
+    "metrology",
+    "cards",
+    "study",
+    "panels",
+)
 
 
 @cache
 def builtin_packs() -> tuple[Pack, ...]:
     names = sorted(name for name in os.listdir(resources.RULES) if name.endswith(".yaml"))
-    return tuple(map(builtin_pack, dict.fromkeys([*_FIRST, *names])))
+    return tuple(map(builtin_pack, dict.fromkeys([*(f"{name}.yaml" for name in _FIRST), *names])))
 
 
 @cache
