@@ -37,6 +37,8 @@ rules:
     when: $.claims
     assert: recompute(value, 'counts')
     level: error
+    # A figure is not held against rows that were just rejected.
+    unless: &bad-rows [PANEL.KEY, PANEL.CARTESIAN, PANEL.STATUS]
     help: write the counts of the rows that the card counts
     summary: Stated counts are those of the selected rows.
     why: Most wrong rates come from a denominator that takes missing responses for negatives.
@@ -61,6 +63,7 @@ rules:
     when: $.claims
     assert: recompute(value, 'estimate')
     level: error
+    unless: *bad-rows
     help: write the recomputed figure, or use the card that defines this one
     summary: An estimate follows from the data under its card's estimator, or from its own counts.
     why: One table gives five different estimates, and a report can name one while printing another.
@@ -81,6 +84,7 @@ rules:
     when: $.claims
     assert: recompute(value, 'variance')
     level: error
+    unless: *bad-rows
     help: write the recomputed figure
     summary: A variance is the sample variance within cells.
     why: Variation between repeats is overstated when differences between queries or blocks are mixed in.
@@ -101,7 +105,7 @@ rules:
     when: $.claims
     assert: recompute(value, 'interval')
     level: error
-    unless: [CLAIM.IMPOSSIBLE]
+    unless: [CLAIM.IMPOSSIBLE, PANEL.KEY, PANEL.CARTESIAN, PANEL.STATUS]
     help: write the recomputed figure, or use the card that defines this one
     summary: An interval is the one that its card's method gives.
     why: >-
@@ -124,6 +128,7 @@ rules:
     when: $.claims
     assert: recompute(value, 'effect_size')
     level: error
+    unless: *bad-rows
     help: "write the recomputed figure, or name its kind, as in `effect_size: {{cohens_dz: 1.5}}`"
     summary: An effect size follows from the cluster means, and is of the declared kind.
     why: Cohen's d and its paired form can differ several times over on the same data.
@@ -157,6 +162,7 @@ rules:
     when: $.claims
     assert: recompute(value, 'p_value')
     level: error
+    unless: *bad-rows
     help: write the recomputed figure, or declare the test that was run under `significance`
     summary: A p-value, or P(Δ > 0), is what the declared test gives.
     why: Halving a p-value, or testing rows that are not independent, turns noise into a result.
@@ -183,6 +189,7 @@ rules:
     when: $.claims
     assert: adjustments_follow(value)
     level: error
+    unless: *bad-rows
     help: adjust over every contrast in the document, or over `significance.comparisons` if that is more
     summary: Adjusted p-values follow from the raw ones under the declared correction.
     why: A correction protects nothing if it is over fewer comparisons than were made.
@@ -223,12 +230,9 @@ rules:
             - {id: web, card: rate, estimate: 0.48, n: 58, interval: [0.36, 0.61]}
 
   - id: CLAIM.NO_INTERVAL
-    when: "$.claims[*]"
-    assert: >-
-      exists(card) and ((exists(promote) and promote == true) or (exists(rank) and rank != null)) ->
-      exists(interval) and interval != null
+    when: $.claims
+    assert: winners_have_intervals(value)
     level: warning
-    message: this score is promoted or ranked, and has no interval
     help: add `interval`; `evallint audit` computes it for a claim that states no figure
     summary: A promoted or ranked score has an interval.
     why: Without one, a reader cannot tell a lead from a tie.

@@ -36,7 +36,7 @@ rules:
     assert: cells_match_design(value)
     level: error
     help: correct `cells`, or the design
-    summary: The stated number of cells is the product of the design.
+    summary: The stated number of cells is the product of the design, or with no design the number of rows.
     why: Every designed combination is a cell, whether or not a response came back.
     see: the slides, 6
     examples:

@@ -20,11 +20,11 @@ rules:
       pass: ["significance: {method: bootstrap, B: 10000, alpha: 0.05}\n"]
 
   - id: SIG.SEED
-    when: *significance
+    when: [$.significance, $.uncertainty, "$.tasks[*].significance", "$.tasks[*].uncertainty"]
     assert: seed_given(value)
     level: warning
     help: "add one, as in `seed: 1701`"
-    summary: A bootstrap or permutation test has a seed.
+    summary: A bootstrap, a permutation test or a Monte Carlo budget has a seed.
     why: Without one the figures cannot be repeated, and a close call can be rerun until it passes.
     see: the chapter, §III
     examples:
@@ -79,7 +79,7 @@ rules:
     when: [$.uncertainty, "$.tasks[*].uncertainty", $.metric_card, "$.metric_cards[*]"]
     assert: level_matches_alpha(value)
     level: warning
-    help: make the level 1 − alpha
+    help: make the level 1 − alpha; a budget reaches a level above 95% through a larger `k`
     summary: Where both drive a gate, an interval's level is 1 − alpha.
     why: Otherwise the interval can exclude zero while the test fails, or the reverse.
     see: the chapter, §VI

@@ -12,7 +12,7 @@ rules:
     assert: components_complete(value)
     level: error
     help: 'a component reads like `{{name: clock, type: systematic, value: 0.3, unit: ms, distribution: normal}}`'
-    summary: Each component has a name of its own, a type, a unit and a distribution.
+    summary: Each component has a name of its own, a type, a unit and a rightly spelt distribution.
     why: A bare number cannot be converted, correlated or combined.
     see: the chapter, §V.1
     examples:

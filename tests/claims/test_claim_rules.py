@@ -312,3 +312,62 @@ def test_no_value_breaks_a_rule(lint, cli, config, table, junk):
     )
     assert lint({"a.yaml": text + others, "runs.csv": table})
     assert cli("audit", "a.yaml", "--format", "json").status == 1
+
+
+@pytest.mark.parametrize(
+    ("figures", "card", "expected"),
+    [
+        ("estimate: 1.30", {"event": "mention"}, "CLAIM.IMPOSSIBLE: 1.30 is outside the metric's range"),
+        ("estimate: 1.30", {"event": "mention", "column": "position"}, None),
+        ("effect_size: {cliffs_delta: 1.3}", {}, "CLAIM.IMPOSSIBLE: 1.3 is outside the range of Cliff's"),
+        (
+            "p_value: 0.1, estimate: 0.10, effect_size: {delta: -0.10}",
+            {},
+            "CLAIM.EFFECT_SIZE: -0.10 is baseline",
+        ),
+        ("p_value: 0.1, estimate: 0.10, effect_size: {delta: -0.10}", {"higher_is_better": False}, None),
+        ("p_value: 0.1, estimate: 0.10, effect_size: {delta: 0.104}", {}, None),
+    ],
+)
+def test_figures_with_no_panel_are_held_against_each_other(study, figures, card, expected):
+    findings = study(figures, card=card, panel=False)
+    assert [finding[: len(expected)] for finding in findings] == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize(("generator", "faults"), [("python-randm", 1), ("Python Random", 0), ("mt19937", 0)])
+def test_a_misspelt_generator_is_reported(study, generator, faults):
+    card = {"uncertainty": {"method": "cluster_bootstrap", "generator": generator}}
+    findings = study("interval: [0.4, 0.7]", card=card)
+    assert sum("cannot be reproduced to the digit" in finding for finding in findings) == faults
+
+
+@pytest.mark.parametrize(
+    ("declared", "more", "is_right"),
+    [
+        ({}, "", False),
+        ({"stratified": True}, "", True),
+        ({"strata": "intent"}, "", True),
+        ({"strata": "none"}, "", False),
+        ({}, "significance: {method: bootstrap, B: 10000, alpha: 0.05, strata: [intent]}", True),
+    ],
+)
+def test_a_bootstrap_is_stratified_wherever_that_is_declared(study, declared, more, is_right):
+    """Each stratum is constant, so only a stratified interval is a point."""
+    data = "query,intent,hit\n" + "".join(f"{i},s{i % 2},{i % 2}\n" for i in range(20))
+    panel = {"design": None, "columns": {"cluster": "query", "stratum": "intent"}}
+    card = {"uncertainty": {"method": "cluster_bootstrap", "generator": "numpy"} | declared}
+    findings = study("interval: [0.50, 0.50]", data=data, panel=panel, card=card, more=more)
+    assert ["needs `stratified: true`" in finding for finding in findings] == [True] * (not is_right)
+
+
+def test_students_pooled_p_is_told_from_welchs(study):
+    rows = [("new", 1), ("new", 5), ("new", 9), ("old", 1), ("old", 2), ("old", 1), ("old", 2)]
+    data = "query,model,hit\n" + "".join(f"{i},{model},{hit}\n" for i, (model, hit) in enumerate(rows))
+    (finding,) = study(
+        "contrast: {model: [new, old]}, p_value: 0.133",
+        data=data,
+        panel={"design": None, "columns": {"cluster": "query"}},
+        more="significance: {method: t, B: 10000, alpha: 0.05}",
+    )
+    assert "0.133 is Student's pooled p" in finding
+    assert "Welch t test on 3 and 4 clusters" in finding

@@ -6,6 +6,7 @@ import pytest
 import evallint
 
 WIN = "estimate: 0.03, interval: [0.01, 0.05], promote: true"
+NEW = "contrast: {model: [new, old]}"
 
 
 def significance(more=""):
@@ -29,7 +30,23 @@ def significance(more=""):
         ([f"{WIN}, p_value: 0.01"], "comparisons: 12", "becomes 0.120 after Holm over 12 comparisons"),
         ([f"{WIN}, contrast: {{model: [a, b]}}"], "", "it states no `p_value`"),
         ([WIN], "", "it is compared with nothing"),
-        (["p_value: 0.01, interval: [0.01, 0.05], promote: true"], "", "its direction is unknown"),
+        (["p_value: 0.01, interval: [0.01, 0.05], promote: true"], "", None),
+        (["p_value: 0.01, interval: [-0.01, 0.05], promote: true"], "", "its direction is unknown"),
+        ([f"{WIN}, p_value: 0.000"], "comparisons: 50", None),
+        ([f"{WIN}, p_value: 0.000"], "comparisons: 200, method: t", "p ≤ 0.0005 becomes 0.100"),
+        ([f"{WIN}, p_value: 0.03, {NEW}"] * 2, "", None),
+        ([f"{WIN}, p_value: 0.03, {NEW}", f"p_value: 0.04, {NEW}"], "", "Holm over 2"),
+        (
+            [f"{WIN}, p_value: 0.04", "p_value: 0.5", *[f"p_value: 0.001, {NEW}"] * 20],
+            "correction: BH",
+            "0.060 after Benjamini-Hochberg over 3",
+        ),
+        (["estimate: 0.1, interval: [-0.2, 0.4], p_value: 0.001, promote: true"], "method: t", "holds zero"),
+        (
+            ["estimate: 0.1, interval: [-0.01, 0.21], p_value: 0.04, promote: true"],
+            "method: t, tails: one",
+            None,
+        ),
         (
             ["estimate: -0.03, interval: [-0.05, -0.01], p_value: 0.01, promote: true"],
             "",
@@ -50,12 +67,74 @@ def test_promotion_on_stated_figures(study, claims, declared, objection):
     [
         (None, significance(), "does not say which way is better"),
         (False, significance(), "Δ is 0.03, and lower is better"),
-        (True, "", "declares no test and no alpha"),
+        (True, "", "no top-level `significance` block"),
     ],
 )
 def test_promotion_needs_a_direction_and_a_test(study, higher, more, objection):
     (finding,) = study(f"{WIN}, p_value: 0.001", card={"higher_is_better": higher}, panel=False, more=more)
     assert objection in finding
+
+
+@pytest.mark.parametrize(
+    ("figures", "objection"),
+    [
+        ("effect_size: -12, interval: [-15, -9]", None),
+        ("effect_size: 12, interval: [-15, -9]", None),
+        ("effect_size: 12, interval: [9, 15]", "the better end of its interval is 9, and lower is better"),
+        ("effect_size: -12, interval: [-15, 1]", "its direction is unknown"),
+        ("effect_size: 12, interval: [-1, 15]", "its direction is unknown"),
+    ],
+)
+def test_where_lower_is_better_an_effects_sign_decides_nothing(study, figures, objection):
+    claim = f"{figures}, p_value: 0.001, promote: true"
+    findings = study(claim, card={"higher_is_better": False}, panel=False, more=significance())
+    assert [objection in finding for finding in findings] == [True] * bool(objection)
+
+
+@pytest.mark.parametrize(("higher", "rule"), [("true", "SCHEMA.INVALID"), (None, "GATE.SIGNIFICANT")])
+def test_a_lacking_direction_is_one_finding(study, higher, rule):
+    claim = f"{NEW}, interval: [-0.63, 1.63], promote: true"
+    (finding,) = study(claim, card={"higher_is_better": higher}, more=significance("method: t, tails: one"))
+    assert finding.startswith(rule)
+
+
+def test_a_winner_needs_an_interval(study):
+    assert study("score_norm: 0.5, rank: 1", panel=False) == [
+        "CLAIM.NO_INTERVAL: 'c1' is ranked, but states no interval"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cluster", "panel", "expected"),
+    [
+        ("run", {}, "GATE.SIGNIFICANT: 'c1' cannot be promoted: p = 0.391"),
+        ("pair", {}, "GATE.SIGNIFICANT: 'c1' cannot be promoted: p = 0.500"),
+        (
+            None,
+            {"columns": {}},
+            "CLAIM.UNCHECKED: 'c1' cannot be tested: its arms share the levels of 'query'",
+        ),
+        (
+            None,
+            {"columns": {"repetition": "run"}, "design": None},
+            "CLAIM.UNCHECKED: 'c1' cannot be tested: its rows are repeats",
+        ),
+    ],
+)
+def test_repeats_of_one_query_do_not_earn_a_promotion(study, cluster, panel, expected):
+    data = "query,pair,model,run,hit\n" + "".join(
+        f"{query},{query // 2},{model},{run},{query == 0 and model == 'new' and run > 0:d}\n"
+        for query in range(4)
+        for model in ("old", "new")
+        for run in range(30)
+    )
+    panel = {"columns": {"cluster": "query"}, "design": {"query": 4, "model": 2, "run": 30}} | panel
+    card = {"aggregation": "complete_row", "uncertainty": {"method": "t", "cluster": cluster}}
+    findings = study(
+        f"{NEW}, promote: true", data=data, card=card, panel=panel, more=significance("method: t")
+    )
+    (finding,) = (each for each in findings if "NO_INTERVAL" not in each)
+    assert finding.startswith(expected)
 
 
 def test_the_gate_uses_the_recomputed_p(study):
@@ -92,6 +171,7 @@ def test_adjusted_p_values(study):
         (["0.9, rank: 1", "0.9, rank: 1", "0.7, rank: 3", "0.7, rank: 4"], 0),
         (["0.9, rank: 1", "0.7, rank: 2", "0.8, rank: 3"], 1),
         (["0.9, rank: 1", "0.8, rank: 1"], 1),
+        (["0.9, rank: 4", "0.8, rank: 3", "0.5, rank: 2", "0.4, rank: 1"], 1),
         (["0.9, rank: 1, leaderboard: qa", "0.8, rank: 1, leaderboard: asr"], 0),
         (["null, rank: 1"], 1),
     ],

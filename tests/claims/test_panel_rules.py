@@ -34,6 +34,60 @@ def test_one_fault_in_a_row_is_one_finding(study, table, row, expected):
     assert [finding[: len(expected)] for finding in findings] == ([expected] if expected else [])
 
 
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (ROW * 2, "PANEL.KEY: line 3 and line 4"),
+        ("", "PANEL.CARTESIAN: runs.csv has no row"),
+        (ROW.replace(",0", ","), "PANEL.STATUS: runs.csv has 1 complete row with no 'hit'"),
+        (ROW.replace("complete", "compelte"), "PANEL.STATUS: runs.csv has the unknown status 'compelte'"),
+        (ROW + "Total,,,,,9\n", "PANEL.KEY: 'model' and 'run' are blank in runs.csv on line 4"),
+        (
+            ROW + "query,model,run,intent,status,hit\n",
+            "PANEL.UNREADABLE: line 4 of runs.csv repeats the header",
+        ),
+    ],
+)
+def test_a_rejected_table_does_not_condemn_a_right_figure(study, table, row, expected):
+    (finding,) = study("counts: 9/14, estimate: 0.625", data=table.replace(ROW, row))
+    assert finding.startswith(expected)
+
+
+def test_wrong_stated_counts_of_rows_do_not_hide_a_wrong_figure(study):
+    findings = study("estimate: 0.9", panel={"statuses": {"complete": 15, "missing": 1}, "cells": 14})
+    assert sorted(f.partition(":")[0] for f in findings) == ["CLAIM.ESTIMATE", "PANEL.CELLS", "PANEL.STATUS"]
+
+
+def test_incomplete_is_no_misspelling_of_complete(study, table):
+    assert study(data=table.replace("missing", "incomplete"), card={"missing_states": "exclude"}) == []
+
+
+def test_with_no_design_cells_are_rows(study):
+    assert study(panel={"design": None, "cells": 16}) == []
+    assert study(panel={"design": None, "cells": 14}) == [
+        "PANEL.CELLS: 'cells' is 14, but runs.csv has 16 rows"
+    ]
+
+
+@pytest.mark.parametrize("levels", [["old", ["new"]], ["old", None], ["old", ""], {"old": 1}, 2.5, True, 0])
+def test_an_illegible_design_is_only_the_schemas_fault(study, levels):
+    (finding,) = study(panel={"design": {"query": 4, "model": levels, "run": 2}, "cells": 16})
+    assert finding.startswith("SCHEMA.INVALID")
+
+
+def test_designed_event_cannot_exclude(study):
+    assert study(card={"aggregation": "designed_event"}) == [
+        "PANEL.STATUS: card 'rate' excludes 'missing' rows, but designed_event scores them zero"
+    ]
+
+
+def test_a_point_among_decimal_commas_is_not_guessed_at(study):
+    panel = {"design": None, "columns": {"cluster": "query"}}
+    (finding,) = study(data="query;hit\n1;1.234\n2;987,5\n", panel=panel)
+    assert "cannot be read as a number: '1.234' on line 2" in finding
+    assert study("estimate: 1.617", data="query;hit\n1;1.234\n2;2\n", panel=panel) == []
+
+
 def test_a_missing_row_is_never_a_zero(study, table):
     (finding,) = study("where: {model: new}, counts: 6/7", data=table.replace("missing,", "missing,0"))
     assert finding.startswith(
@@ -99,7 +153,7 @@ def test_flow(study):
       - {stage: cited, kept: 137, excluded: {no citation: 210}}
       - {stage: resolved, in: 140, kept: 140}"""
     assert study(more=flow, panel=False) == [
-        "FLOW.ACCOUNTED: 'cited' takes in 354, keeps 137 and excludes 210; 7 are unaccounted for",
+        "FLOW.ACCOUNTED: 'cited' takes in 354, keeps 137 and excludes 210; that leaves 7 unaccounted for",
         "FLOW.ACCOUNTED: 'resolved' takes in 140, but the stage before it kept 137",
     ]
 

@@ -246,3 +246,42 @@ def test_a_tasks_budget_is_checked_against_the_documents_metrics(project, form):
     project({"a.yaml": json.dumps({"metrics": [{"name": "latency", "unit": "ms"}], "tasks": form(task)})})
     [found] = evallint.check(".", select="METROLOGY.").findings
     assert found.path.startswith("$.tasks") and "the measurand 'latency' is [time]" in found.message
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("unifrom", "uniform"), ("nromal", "normal"), ("Gaussian", None), ("lognormal", None), ("t", None)],
+)
+def test_a_misspelt_distribution_is_reported(faults, name, meant):
+    component = {"name": "a", "type": "random", "value": 1, "unit": "ms", "distribution": name}
+    findings = faults({"uncertainty": {"components": [component]}})
+    assert [(f.rule, f.help) for f in findings] == [("UNC.COMPONENT", f"did you mean '{meant}'?")] * bool(
+        meant
+    )
+
+
+@pytest.mark.parametrize(
+    ("measurand", "result", "units", "blamed"),
+    [
+        (None, "W", ["ms", "s"], ["result.unit"]),
+        ("W", "ms", ["ms", "s"], ["measurand"]),
+        ("W", None, ["ms", "s"], ["measurand"]),
+        ("ms", "W", ["ms", "s"], ["result.unit"]),
+        ("W", None, ["ms"], ["components[0].unit"]),
+        ("W", None, ["W", "ms", "s"], ["components[1].unit", "components[2].unit"]),
+    ],
+)
+def test_the_odd_dimension_out_is_blamed(faults, measurand, result, units, blamed):
+    parts = [{"name": u, "type": "random", "value": 1, "unit": u, "distribution": "normal"} for u in units]
+    block = {"components": parts} | ({"measurand": "m"} if measurand else {})
+    block |= {"result": {"unit": result}} if result else {}
+    findings = faults({"metrics": [{"name": "m", "unit": measurand or "s"}], "uncertainty": block})
+    assert [(f.rule, f.path) for f in findings] == [
+        ("METROLOGY.DIMENSION", f"$.uncertainty.{at}") for at in blamed
+    ]
+
+
+def test_monte_carlo_needs_a_seed(faults):
+    budget = {"uncertainty": {"propagation": {"rule": "montecarlo", "samples": 1000}}}
+    assert [finding.rule for finding in faults(budget)] == ["SIG.SEED"]
+    assert faults(budget | {"significance": {"B": 10000, "alpha": 0.05, "seed": 1}}) == []

@@ -102,3 +102,16 @@ def test_arrival_is_validated(faults, change, words):
     config["metrology"]["symbols"]["T_arr"] = "s"
     [found] = faults(config)
     assert found.rule == "MATH.ARRIVAL" and words in found.message
+
+
+def test_a_metrics_bad_name_is_not_also_an_undeclared_symbol(faults):
+    metrology = {"units": "SI", "check_dim": True, "symbols": {"t": "s"}, "formulas": ["latency = t"]}
+    findings = faults({"metrics": [{"name": ["latency"], "unit": "ms"}], "metrology": metrology})
+    assert [finding.rule for finding in findings] == ["SCHEMA.INVALID"]
+
+
+def test_an_arrival_time_is_a_time(faults):
+    arrival = {"delta_form": "general", "path": "gamma(ell)", "measure": "d ell"}
+    metrology = {"symbols": {"T_arr": "m", "ell": "m"}, "formulas": ["T_arr = ell"], "arrival": arrival}
+    (finding,) = faults({"metrology": {"units": "SI", "check_dim": True} | metrology})
+    assert finding.message == "T_arr is [length], but an arrival time is [time]"

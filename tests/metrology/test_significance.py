@@ -125,3 +125,42 @@ def test_a_promoted_cards_level_goes_with_alpha(faults, level, tails, promote, c
         "claims": [{"card": "rate", "promote": promote}],
     }
     assert rules(faults(config, select="SIG.")) == ["SIG.ALPHA_LEVEL"] * count
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("significance: {B: 10000, alpha: 0,05}", "'alpha' is written 0,05"),
+        ("significance: {B: 20,500, alpha: 0.05, method: t}", "'B' is written 20,500"),
+        ("uncertainty: {coverage_policy: {k: 2,5}}", "'k' is written 2,5"),
+    ],
+)
+def test_a_comma_inside_braces_is_named(faults, text, typed):
+    (finding,) = faults(text)
+    assert finding.rule == "SCHEMA.INVALID"
+    assert finding.message == f"{typed}, but inside braces a comma ends the value"
+
+
+def test_the_help_for_a_choice_gives_the_choices(faults):
+    (finding,) = faults("significance: {B: 10000, alpha: 0.05, tails: both}")
+    assert finding.help == "write 'two' or 'one'"
+
+
+@pytest.mark.parametrize("departure", [{"correction": "holm"}, {"alpha": "0.05"}])
+def test_a_gates_departure_is_the_gate_rules_to_report(faults, departure):
+    test = {"B": 10000, "alpha": 0.05, "correction": "Holm-Bonferroni"}
+    assert [f.rule for f in faults({"significance": test, "gates": [test | departure]})] == ["GATE.PARAMS"]
+
+
+def test_the_default_method_is_the_bootstrap(faults):
+    findings = faults({"significance": {"B": 30, "alpha": 0.05}})
+    assert {finding.rule for finding in findings} == {"SIG.B_RECOMMENDED", "SIG.UNREACHABLE"}
+
+
+@pytest.mark.parametrize(("k", "expected"), [(2, ["SIG.ALPHA_LEVEL"]), (2.58, [])])
+def test_a_larger_k_matches_a_smaller_alpha(faults, k, expected):
+    test = {"B": 10000, "alpha": 0.01, "correction": "BH"}
+    budget = {"coverage_policy": {"target": "CI_95", "k": k}}
+    assert [
+        f.rule for f in faults({"significance": test, "gates": [test], "uncertainty": budget})
+    ] == expected

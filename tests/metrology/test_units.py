@@ -155,3 +155,10 @@ def test_a_temperature_uncertainty_is_a_difference(faults):
 
 def test_other_systems_are_allowed_unless_si_is_declared(faults):
     assert faults("significance: {B: 10000, alpha: 0.05}\nmetrics: [{name: a, unit: ft}]") == []
+
+
+@pytest.mark.parametrize(("upper", "expected"), [("200 ms", []), ("200 W", ["METROLOGY.DIMENSION"])])
+def test_a_bracket_is_no_part_of_a_unit(faults, upper, expected):
+    metric = {"name": "latency", "unit": "ms", "thresholds": {"block": f"p99 in [100 ms, {upper}]"}}
+    findings = faults({"metrics": [metric], "metrology": {"units": "SI", "check_dim": True}})
+    assert [finding.rule for finding in findings] == expected

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import cached_property
 
 from evallint.claims.figures import Counts, Figure, read_counts, read_figure
-from evallint.claims.labels import label_of, labels_in
+from evallint.claims.labels import label_key, label_of, labels_in
 from evallint.claims.obstacles import Obstacle
 from evallint.claims.recipe import Recipe
 from evallint.claims.significance import EFFECT_SIZES, Significance
 from evallint.documents.nodes import Node
 from evallint.language.failures import Failure
 from evallint.language.values import name_of, show
+from evallint.spelling import fold
 
 PROBABILITIES = ("p_value", "p_adjusted", "p_positive")
 _SINGLE_FIGURES = ("estimate", "variance", "score_norm", *PROBABILITIES)
@@ -59,6 +60,16 @@ class Claim:
             named = {self.significance.effect_size: node}
         return {kind: figure for kind, child in named.items() if (figure := read_figure(child))}
 
+    @cached_property
+    def subjects(self) -> list[Hashable]:
+        """The card and the rows of each arm, in a form that is equal for two claims about the same."""
+        where = {fold(str(entry.key)): entry for entry in self.node["where"].children()}
+        sides = [{fold(str(at.key)): side} for at in self.node["contrast"].children() for side in at.items()]
+        return [
+            (self.recipe, frozenset((name, _levels(at)) for name, at in (where | side).items()))
+            for side in sides or [{}]
+        ]
+
     def obstacle(self, key: str, reason: str, advice: str = "") -> Obstacle:
         return Obstacle(Failure(self.node[key], reason, help=advice))
 
@@ -70,7 +81,9 @@ class Claim:
         for node in unread + [part for part in parts if not read_figure(part)]:
             if node.text is not None:
                 reason = f"{name_of(node)} is {show(node.text)}, which is not a number"
-                yield Failure(node, reason, help="write it with a decimal point, as in 0.483 or 48.3%")
+                yield Failure(
+                    node, reason, help="write it with a decimal point and no unit, as in 0.483 or 48.3%"
+                )
         if self.states("counts") and not self.counts:
             wanted = "[31/59, 28/58], candidate first" if self._arms == 2 else "28/58"
             reason = f"'counts' is {show(self.node['counts'].value)}; expected the form {wanted}"
@@ -86,3 +99,7 @@ class Claim:
     @property
     def _arms(self) -> int:
         return 2 if self.states("contrast") or len(self.node["counts"].items()) == 2 else 1
+
+
+def _levels(node: Node) -> Hashable:
+    return frozenset(label_key(label_of(label)) for label in labels_in(node))

@@ -58,6 +58,8 @@ def figures_are_possible(context: Context, claims: Node) -> Iterator[Failure]:
 def can_recompute(context: Context, claims: Node) -> Iterator[Failure]:
     for evidence in legible_evidence(context, claims):
         yield from evidence.claim.illegible()
+    recipes = {e.recipe: None for e in _recomputations(context, claims) if e.claim.states("interval")}
+    yield from {fault.node.locate(): fault for each in recipes for fault in each.misspelt_draws()}.values()
     yield from obstacles_to(context, claims, "claim")
 
 

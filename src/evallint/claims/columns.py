@@ -45,6 +45,13 @@ class Column:
         wanted[list(codes)] = True
         return wanted.take(self.codes.take(rows))
 
+    def rows_that_split(self, groups: Column) -> tuple[Indices, Indices]:
+        """The rows whose level is not that of the last row in their group, and those last rows."""
+        last = np.empty(len(groups.levels), np.intp)
+        last[groups.codes] = np.arange(len(groups.codes))
+        rows = np.flatnonzero(self.codes != self.codes[last][groups.codes])
+        return rows, last[groups.codes[rows]]
+
     def level_at(self, row: int) -> str:
         return str(self.levels[self.codes[row]])
 

@@ -100,12 +100,16 @@ class Evidence:
     def test(self) -> Test:
         raise Obstacle
 
+    def p_rivals(self) -> Iterator[Rival]:
+        yield from ()
+
     def p_positive(self) -> float:
         raise Obstacle
 
     def is_rate(self) -> bool:
         plan = if_possible(lambda: self.claim.recipe.plan)
-        return self.claim.states("counts") or (plan is not None and plan.method == "wilson")
+        is_wilson = plan is not None and plan.method == "wilson"
+        return self.claim.states("counts") or is_wilson or self.claim.recipe.has_binary_event
 
     def _trials(self) -> list[Counts]:
         if not self.claim.counts or not all(counts.is_possible for counts in self.claim.counts):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from functools import cached_property
+from typing import TypeVar
 
 from evallint.claims.evidence import Evidence
 from evallint.claims.figures import Expected
@@ -11,6 +13,7 @@ from evallint.claims.significance import Significance
 from evallint.spelling import counted
 from evallint.stats.corrections import MAX_FAMILY, benjamini_hochberg, holm
 
+T = TypeVar("T")
 _UNKNOWN = Expected(1.0, 0.0, 1.0)
 _NAMES = {"Holm-Bonferroni": "Holm", "BH": "Benjamini-Hochberg"}
 
@@ -18,11 +21,16 @@ _NAMES = {"Holm-Bonferroni": "Holm", "BH": "Benjamini-Hochberg"}
 class Family:
     def __init__(self, members: list[Evidence], significance: Significance) -> None:
         self._members = members
+        self._significance = significance
         self.correction = significance.correction
+
+    @cached_property
+    def size(self) -> int:
         # A contrast whose card cannot be found was still made.
-        listed = significance.node.document.root["claims"].items()
-        contrasts = sum(claim["contrast"].is_given for claim in listed)
-        self.size = min(max(len(members), contrasts, significance.family_size), MAX_FAMILY)
+        listed = self._significance.node.document.root["claims"].items()
+        unread = sum(claim["contrast"].is_given for claim in listed)
+        unread -= sum(member.claim.states("contrast") for member in self._members)
+        return min(max(len(self._restatements) + unread, self._significance.family_size), MAX_FAMILY)
 
     def __str__(self) -> str:
         name = _NAMES.get(self.correction or "")
@@ -51,9 +59,9 @@ class Family:
 
     def adjusted_under(self, correction: str | None) -> dict[Evidence, Expected]:
         """Both corrections rise with every p, so the ends of the raw ranges give those of the adjusted."""
-        raws = [self.raw(member) or _UNKNOWN for member in self._members]
+        raws = [self.raw(same[0]) or _UNKNOWN for same in self._restatements]
         parts = [self.adjust(list(part), correction) for part in zip(*raws, strict=True)]
-        return dict(zip(self._members, map(Expected._make, zip(*parts, strict=True)), strict=True))
+        return self._by_member(map(Expected._make, zip(*parts, strict=True)))
 
     @cached_property
     def under_other_correction(self) -> tuple[str, dict[Evidence, Expected]]:
@@ -68,7 +76,20 @@ class Family:
     def _gates(self) -> dict[Evidence, float]:
         p_values = [
             test.gate_p if (test := if_possible(member.test)) else (self.raw(member) or _UNKNOWN).value
-            for member in self._members
+            for member, *_ in self._restatements
         ]
-        adjusted = self.adjust(p_values, self.correction)
-        return dict(zip(self._members, adjusted, strict=True)) if self.correction else {}
+        return self._by_member(self.adjust(p_values, self.correction)) if self.correction else {}
+
+    @cached_property
+    def _restatements(self) -> list[list[Evidence]]:
+        """The claims of each comparison. To state one again neither tightens Holm nor loosens BH."""
+        found: dict[Hashable, list[Evidence]] = {}
+        for member in self._members:
+            raw, claim = self.raw(member), member.claim
+            key = (frozenset(claim.subjects), raw.value) if raw and claim.states("contrast") else member
+            found.setdefault(key, []).append(member)
+        return list(found.values())
+
+    def _by_member(self, values: Iterable[T]) -> dict[Evidence, T]:
+        pairs = zip(self._restatements, values, strict=True)
+        return {member: value for same, value in pairs for member in same}

@@ -40,7 +40,7 @@ class Counts(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """`0.483`, `48.3%`, or for a p-value `<0.001`."""
+    """`0.483`, `48.3%`, or for a p-value `<0.001`. A p-value of `0.000` is the bound `<0.0005`."""
 
     node: Node
     typed: Typed
@@ -52,7 +52,7 @@ class Figure(NamedTuple):
 
     @property
     def value(self) -> float:
-        return self.typed.value / self._scale
+        return (self.typed.value or self.is_bound * self.typed.step / 2) / self._scale
 
     @property
     def span(self) -> Expected:
@@ -84,7 +84,7 @@ def read_figure(node: Node, *, may_be_bound: bool = False) -> Figure | None:
     typed = read_typed(parts[2]) if parts else None
     if parts is None or typed is None or (parts[1] and not may_be_bound):
         return None
-    return Figure(node, typed, parts[3] or "", bool(parts[1]))
+    return Figure(node, typed, parts[3] or "", bool(parts[1]) or (may_be_bound and not typed.value))
 
 
 def read_counts(node: Node) -> Counts | None:

@@ -8,13 +8,10 @@ from collections.abc import Hashable, Iterator
 from evallint.claims.claim import PROBABILITIES, Claim
 from evallint.claims.evidence import Evidence
 from evallint.claims.figures import Expected, Figure, exactly
-from evallint.claims.labels import label_key, label_of, labels_in
 from evallint.claims.mismatches import all_agree, in_percent, written_like
 from evallint.claims.obstacles import if_possible
 from evallint.claims.recipe import POOLED_ESTIMATORS
-from evallint.documents.nodes import Node
 from evallint.language.failures import Failure
-from evallint.spelling import fold
 
 
 def impossibilities(evidence: Evidence) -> Iterator[Failure]:
@@ -28,6 +25,9 @@ def impossibilities(evidence: Evidence) -> Iterator[Failure]:
             yield Failure(figure.node, f"{figure} is not a probability; expected 0 to 1")
     if (figure := claim.figure("variance")) and figure.value < 0:
         yield Failure(figure.node, f"{figure} is negative, which a variance never is")
+    cliffs = claim.effect_sizes.get("cliffs_delta")
+    if cliffs and abs(cliffs.value) > 1 and _is_unverified(evidence):
+        yield Failure(cliffs.node, f"{cliffs} is outside the range of Cliff's delta, -1 to 1")
     estimate = claim.figure("estimate")
     # Where the right estimate is known, CLAIM.ESTIMATE has more to say.
     faults = list(_estimate_faults(evidence, estimate)) if estimate and _is_unverified(evidence) else []
@@ -40,16 +40,15 @@ def contradictions(members: list[Evidence]) -> Iterator[Failure]:
     first: dict[Hashable, tuple[Claim, Figure]] = {}
     for claim, figure in stated:
         if claim.states("where") and not claim.is_contrast:
-            other, earlier = first.setdefault(_subject(claim), (claim, figure))
+            other, earlier = first.setdefault(claim.subjects[0], (claim, figure))
             if not figure.agrees(earlier.span) and not (claim.counts or other.counts):
                 reason = (
                     f"{figure} contradicts '{other.name}', which gives {earlier} for the same card and rows"
                 )
                 yield Failure(figure.node, reason, related=(("the other estimate", earlier.node),))
     for claim, figure in stated:
-        sides = [side for entry in claim.node["contrast"].children() for side in entry.items()]
-        arms = [arm for side in sides if (arm := first.get(_subject(claim, side)))]
-        if len(sides) == len(arms) == 2 and not claim.counts:
+        arms = [arm for subject in claim.subjects if (arm := first.get(subject))]
+        if len(claim.subjects) == len(arms) == 2 and not claim.counts:
             (x, a), (y, b) = arms
             right = Expected(a.value - b.value, a.span.low - b.span.high, a.span.high - b.span.low)
             if not figure.agrees(right):
@@ -57,14 +56,6 @@ def contradictions(members: list[Evidence]) -> Iterator[Failure]:
                 reason = f"{figure} does not follow; '{x.name}' minus '{y.name}' is {found}"
                 related = (("the candidate", a.node), ("the baseline", b.node))
                 yield Failure(figure.node, reason, f"expected {found}", related=related)
-
-
-def _subject(claim: Claim, side: Node | None = None) -> Hashable:
-    entries = {fold(str(entry.key)): entry for entry in claim.node["where"].children()}
-    if side is not None and side.parent is not None:
-        entries[fold(str(side.parent.key))] = side
-    levels = {name: frozenset(label_key(label_of(n)) for n in labels_in(at)) for name, at in entries.items()}
-    return claim.recipe, frozenset(levels.items())
 
 
 def _is_unverified(evidence: Evidence) -> bool:

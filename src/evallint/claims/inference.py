@@ -30,12 +30,12 @@ from evallint.stats.student import (
 
 def clusters_in(design: Design) -> int:
     """In the arm that has fewer."""
-    return min(int(np.count_nonzero(one.counts)) for one in (design.candidate, design.baseline) if one)
+    return min(_sizes(design))
 
 
 def bootstrap_bounds(replicates: Floats, plan: IntervalPlan, resamples: int, design: Design) -> Bounds:
     ends = percentile_interval(replicates, plan.level, plan.endpoints or "linear")
-    name = f"the {plan.level * 100:g}% bootstrap interval of {counted(clusters_in(design), 'cluster')}"
+    name = f"the {plan.level * 100:g}% bootstrap interval of {_clusters(design)}"
     if None not in (plan.generator, plan.endpoints, plan.seed, plan.resamples):
         return Bounds(exactly(ends.low), exactly(ends.high), f"{name} with seed {plan.seed}")
     low, high = consistent_bands(replicates, plan.level, resamples)
@@ -63,7 +63,8 @@ def posterior(design: Design, level: float, *, of_trials: bool) -> tuple[Bounds,
 
 def student_test(design: Design, alternative: Alternative, *, pooled: bool) -> Test:
     p = t_p_value(_student(design, pooled), alternative)
-    return Test(exactly(p), p, point_estimate(design), _name(design, "t", alternative))
+    method = "t" if design.paired else "pooled t" if pooled else "Welch t"
+    return Test(exactly(p), p, point_estimate(design), _name(design, method, alternative))
 
 
 def bootstrap_test(design: Design, alternative: Alternative, replicates: Floats, resamples: int) -> Test:
@@ -121,10 +122,20 @@ def _means(one: Arm) -> Floats:
     return one.totals[one.counts > 0] / one.counts[one.counts > 0]
 
 
+def _sizes(design: Design) -> list[int]:
+    return [int(np.count_nonzero(one.counts)) for one in (design.candidate, design.baseline) if one]
+
+
+def _clusters(design: Design) -> str:
+    if design.baseline is None or design.paired:
+        return counted(clusters_in(design), "cluster")
+    return "{:,} and {:,} clusters".format(*_sizes(design))
+
+
 def _pairing(design: Design) -> str:
     return "" if design.baseline is None else "paired " if design.paired else "unpaired "
 
 
 def _name(design: Design, method: str, alternative: Alternative) -> str:
     tails = "two" if alternative == "two-sided" else "one"
-    return f"the {tails}-tailed {_pairing(design)}{method} test on {counted(clusters_in(design), 'cluster')}"
+    return f"the {tails}-tailed {_pairing(design)}{method} test on {_clusters(design)}"

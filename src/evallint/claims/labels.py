@@ -20,6 +20,14 @@ def labels_in(node: Node) -> list[Node]:
     return node.items() if type(node.value) is list else [node]
 
 
+def designed_levels(entry: Node) -> int | list[Node] | None:
+    """A design's count of levels, or the levels. None for anything else, which the schema reports."""
+    if entry.number is not None:
+        return int(entry.number) if entry.number >= 1 and not entry.number % 1 else None
+    levels = labels_in(entry) if isinstance(entry.value, str | list) else []
+    return levels if levels and all(map(label_of, levels)) else None
+
+
 def label_key(text: str) -> Decimal | str:
     number = as_number(text)
     return text.casefold() if number is None else number

@@ -73,10 +73,10 @@ def effect_mismatch(evidence: Evidence) -> Iterator[Failure]:
                 yield name, [exactly(direction * value)]
 
     for kind, figure in evidence.claim.effect_sizes.items():
-        raw = if_possible(partial(evidence.effect_size, kind))
+        raw = _effect(evidence, kind)
         # Where lower is better, candidate minus baseline is as true a statement as its negation.
-        if raw is not None and not figure.agrees(exactly(raw)) and not _has_wrong_basis(evidence):
-            right = [exactly(direction * raw)]
+        if raw is not None and not figure.agrees(raw) and not _has_wrong_basis(evidence):
+            right = [raw if direction > 0 else _negated(raw)]
             rivals = chain(others(), _slips(evidence, right))
             yield from _mismatch(figure.node, [figure], right, f"{EFFECT_NAMES[kind]} is", rivals)
 
@@ -85,6 +85,7 @@ def p_mismatch(evidence: Evidence) -> Iterator[Failure]:
     def rivals(p: float) -> Iterator[Rival]:
         is_two = evidence.claim.significance.tails == "two"
         yield f"the {'one' if is_two else 'two'}-tailed p", [exactly(p / 2 if is_two else 2 * min(p, 1 - p))]
+        yield from evidence.p_rivals()
 
     figure = evidence.claim.probability("p_value")
     if figure and (test := if_possible(evidence.test)):
@@ -143,11 +144,24 @@ def _mismatch(
     )
 
 
+def _effect(evidence: Evidence, kind: str) -> Expected | None:
+    """With nothing to recompute it from, an effect that is declared to be Δ is the stated estimate."""
+    if (value := if_possible(partial(evidence.effect_size, kind))) is not None:
+        return exactly(value)
+    claim, estimate = evidence.claim, evidence.claim.figure("estimate")
+    is_declared = claim.node["effect_size"].mapping or claim.significance.node["effect_size"].is_given
+    return estimate.span if estimate and kind == "delta" and is_declared and claim.is_contrast else None
+
+
+def _negated(figure: Expected) -> Expected:
+    return Expected(-figure.value, -figure.high, -figure.low)
+
+
 def _slips(evidence: Evidence, right: list[Expected]) -> Iterator[Rival]:
     yield "a percentage written without %", in_percent(right)
     yield "a fraction written as a percentage", [Expected._make(part / 100 for part in end) for end in right]
     if evidence.claim.is_contrast:
-        yield "baseline minus candidate", [Expected(-end.value, -end.high, -end.low) for end in right[::-1]]
+        yield "baseline minus candidate", [_negated(end) for end in right[::-1]]
 
 
 def _follows_wrong_counts(evidence: Evidence) -> bool:

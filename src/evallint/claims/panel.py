@@ -50,6 +50,7 @@ class Panel:
         self.design = {self.column_keyed(entry): entry for entry in node["design"].children()}
         self.key = list(dict.fromkeys([*(self.roles[r] for r in KEY_ROLES if r in self.roles), *self.design]))
         self.size = len(next(iter([*(c.codes for c in self._columns.values()), *self._numbers.values()])))
+        self._refuse_second_header()
 
     def has(self, name: str) -> bool:
         return bool(self._matches(name))
@@ -81,10 +82,13 @@ class Panel:
         return insist(self._outcomes[position])
 
     @cached_property
+    def completion_words(self) -> set[str]:
+        return {fold(label_of(word)) for word in labels_in(self.node["complete"])} - {""} or {"complete"}
+
+    @cached_property
     def completed_levels(self) -> NDArray[np.bool_]:
         """For each status, whether it means that the row is complete."""
-        words = {fold(label_of(word)) for word in labels_in(self.node["complete"])} - {""} or {"complete"}
-        return np.array([fold(level) in words for level in self.roles["status"].levels])
+        return np.array([fold(level) in self.completion_words for level in self.roles["status"].levels])
 
     @cached_property
     def is_complete(self) -> NDArray[np.bool_]:
@@ -102,6 +106,14 @@ class Panel:
             alike.setdefault(fold(status.levels[code]), []).append(int(code))
         return {status.levels[codes[0]]: np.sort(status.rows_at(codes)) for codes in alike.values()}
 
+    @cached_property
+    def keyless_rows(self) -> Indices:
+        """Those with a blank in their key. Whatever else is wrong with one is not a second fault."""
+        return np.unique(np.concatenate([np.empty(0, np.intp), *(key.blank_rows for key in self.key)]))
+
+    def keyed(self, rows: Indices) -> Indices:
+        return np.setdiff1d(rows, self.keyless_rows)
+
     def place_of(self, row: int) -> str:
         self._lines += islice(self._unread_lines, max(row + 1 - len(self._lines), 0))
         return f"line {self._lines[row]}" if row < len(self._lines) else f"row {row + 1}"
@@ -114,6 +126,15 @@ class Panel:
         places = [self.place_of(int(row)) for row in rows[:ROWS_NAMED]]
         places[0] += f" ({self.key_of(int(rows[0]))})" if self.key else ""
         return listing(places + [f"{len(rows) - ROWS_NAMED:,} more"] * (len(rows) > ROWS_NAMED))
+
+    def _refuse_second_header(self) -> None:
+        columns = list(self._columns.values())
+        if len(columns) > 1 and all(column.name in column.levels for column in columns):
+            rows = np.flatnonzero(np.all([c.codes == c.levels.index(c.name) for c in columns], axis=0))
+            if len(rows):
+                reason = f"{self.place_of(int(rows[0]))} of {self.name} repeats the header"
+                advice = "remove the line; tables that are joined keep only the first header"
+                raise Obstacle(Failure(self.node["data"], reason, help=advice), "table")
 
     def _path(self, workspace: Workspace) -> str:
         if "://" in self.name:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evallint.claims.columns import Column, combined_codes
-from evallint.claims.labels import label_of, labels_in
+from evallint.claims.labels import designed_levels, label_of
 from evallint.claims.panel import ROWS_NAMED, Panel
 from evallint.claims.recipe import Recipe
 from evallint.documents.nodes import Node
@@ -21,10 +21,12 @@ _EVERY_ROW = slice(None)
 
 def key_faults(panel: Panel) -> Iterator[Failure]:
     place = panel.node["data"]
-    blank = [column for column in panel.key if len(column.blank_rows)]
-    for column in blank:
-        reason = f"'{column.name}' is blank in {panel.name} on {panel.name_rows(column.blank_rows)}"
-        yield Failure(place, reason, help="every row keeps its whole key, even when its response is missing")
+    if blank := [show(column.name) for column in panel.key if len(column.blank_rows)]:
+        subject = f"{listing(blank)} {'is' if len(blank) == 1 else 'are'}"
+        advice = "every row keeps its whole key, even with no response; remove a row of totals or notes"
+        yield Failure(
+            place, f"{subject} blank in {panel.name} on {panel.name_rows(panel.keyless_rows)}", help=advice
+        )
     if blank or not (panel.design or "cluster" in panel.roles):
         return
     keys = combined_codes(panel.key, _EVERY_ROW)
@@ -52,14 +54,12 @@ def strata_faults(panel: Panel) -> Iterator[Failure]:
     if stratum is None:
         return
     place = panel.node["columns"]["stratum"]
-    if len(stratum.blank_rows):
-        yield Failure(place, f"{panel.name} gives no stratum on {panel.name_rows(stratum.blank_rows)}")
-    elif cluster is not None:
-        one_row = np.empty(len(cluster.levels), np.intp)
-        one_row[cluster.codes] = np.arange(panel.size)
-        rows = np.flatnonzero(stratum.codes != stratum.codes[one_row][cluster.codes])
+    if len(blank := panel.keyed(stratum.blank_rows)):
+        yield Failure(place, f"{panel.name} gives no stratum on {panel.name_rows(blank)}")
+    elif cluster is not None and not len(stratum.blank_rows):
+        rows, others_of_cluster = stratum.rows_that_split(cluster)
         if len(rows):
-            pair = sorted((int(rows[0]), int(one_row[cluster.codes[rows[0]]])))
+            pair = sorted((int(rows[0]), int(others_of_cluster[0])))
             strata = listing(f"{show(stratum.level_at(row))} on {panel.place_of(row)}" for row in pair)
             count = len(np.unique(cluster.codes[rows]))
             others = f"; {count:,} clusters are split in all" if count > 1 else ""
@@ -92,10 +92,11 @@ def weight_faults(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
 
 
 def _level_faults(panel: Panel, column: Column, entry: Node) -> Iterator[Failure]:
-    if type(entry.value) is int:
-        yield from _count_faults(panel, column, entry)
+    designed = designed_levels(entry)
+    if isinstance(designed, int):
+        yield from _count_faults(panel, column, entry, designed)
         return
-    declared = [(label, column.code_of(label)) for label in labels_in(entry) if label_of(label)]
+    declared = [(label, column.code_of(label)) for label in designed or ()]
     absent = [label for label, code in declared if code is None]
     stray = sorted(set(range(len(column.levels))) - {code for _, code in declared})
     if declared and stray:
@@ -109,17 +110,15 @@ def _level_faults(panel: Panel, column: Column, entry: Node) -> Iterator[Failure
         yield Failure(absent[0], f"no row of {panel.name} has the {column.name} {levels}")
 
 
-def _count_faults(panel: Panel, column: Column, entry: Node) -> Iterator[Failure]:
+def _count_faults(panel: Panel, column: Column, entry: Node, count: int) -> Iterator[Failure]:
     found = len(column.levels)
-    reason = (
-        f"the design has {counted(entry.value, 'level')} of '{column.name}', but {panel.name} has {found:,}"
-    )
-    if found > entry.value > 0:
+    reason = f"the design has {counted(count, 'level')} of '{column.name}', but {panel.name} has {found:,}"
+    if found > count:
         rarest = int(np.argmin(column.sizes))
         rows = panel.name_rows(column.rows_at([rarest]))
         advice = "correct the count, or the rows"
         yield Failure(entry, f"{reason}; the rarest is {show(column.levels[rarest])}, on {rows}", help=advice)
-    elif found < entry.value:
+    elif found < count:
         yield Failure(entry, reason)
 
 

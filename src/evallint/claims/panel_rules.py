@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evallint.claims.claim_rules import obstacles_to
 from evallint.claims.flow import stages_of
-from evallint.claims.labels import label_of, labels_in
+from evallint.claims.labels import designed_levels, label_of
 from evallint.claims.obstacles import Obstacle, attempt, if_possible
 from evallint.claims.recipe import Recipe
 from evallint.claims.study import panel_of, study_of
@@ -17,6 +17,7 @@ from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
+from evallint.spelling import counted
 
 if TYPE_CHECKING:
     from evallint.claims.panel import Panel
@@ -39,12 +40,18 @@ def panel_is_readable(context: Context, node: Node) -> Iterator[Failure]:
 @check(piecewise=True)
 def cells_match_design(context: Context, node: Node) -> Iterator[Failure]:
     stated, sizes = node["cells"], design_sizes(node)
-    if type(stated.value) is int and sizes and stated.value != math.prod(sizes):
+    if type(stated.value) is not int:
+        return
+    if sizes and stated.value != math.prod(sizes):
         product = " × ".join(map(str, sizes)) + f" = {math.prod(sizes):,}" * (len(sizes) > 1)
         is_complete_count = stated.value == node["statuses"]["complete"].value
         advice = "a missing response changes its row's status, not the count of cells" * is_complete_count
         reason = f"'cells' is {stated.value:,}, but the design has {product}"
         yield Failure(stated, reason, f"expected {math.prod(sizes)}", advice)
+    panel = None if node["design"].is_given else _legible_panel(context, node)
+    if panel and stated.value != panel.size:
+        reason = f"'cells' is {stated.value:,}, but {panel.name} has {counted(panel.size, 'row')}"
+        yield Failure(stated, reason, f"expected {panel.size}", "a cell has a row even with no response")
 
 
 @check(piecewise=True)
@@ -108,7 +115,7 @@ def flow_is_accounted(context: Context, node: Node) -> Iterator[Failure]:
             yield Failure(stage.node["in"], reason, f"expected {before}")
         elif entered != kept + lost:
             gap = entered - kept - lost
-            cause = f"{gap:,} are unaccounted for" if gap > 0 else f"that is {-gap:,} too many"
+            cause = f"that leaves {gap:,} unaccounted for" if gap > 0 else f"that is {-gap:,} too many"
             reason = f"'{stage.name}' takes in {entered:,}, keeps {kept:,} and excludes {lost:,}; {cause}"
             yield Failure(stage.node["kept"], reason)
 
@@ -116,8 +123,8 @@ def flow_is_accounted(context: Context, node: Node) -> Iterator[Failure]:
 def design_sizes(node: Node) -> list[int]:
     """Each factor's count of levels, or nothing if one is not legible."""
     sizes = [
-        entry.value if type(entry.value) is int else len({*map(label_of, labels_in(entry))} - {""})
-        for entry in node["design"].children()
+        levels if isinstance(levels, int) else len({*map(label_of, levels or ())})
+        for levels in map(designed_levels, node["design"].children())
     ]
     return sizes if node["design"].mapping and all(0 < size < 10**15 for size in sizes[:100]) else []
 

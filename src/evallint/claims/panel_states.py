@@ -12,14 +12,15 @@ from evallint.claims.panel import MOST_STATUSES, Panel
 from evallint.claims.recipe import Recipe
 from evallint.language.failures import Failure
 from evallint.language.values import show
-from evallint.spelling import counted, fold, listing
+from evallint.spelling import counted, fold, listing, nearest
 
 
 def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> Iterator[Failure]:
     status, place = panel.roles.get("status"), panel.node["columns"]["status"]
     if status and len(status.blank_rows):
-        reason = f"{panel.name} gives no status on {panel.name_rows(status.blank_rows)}"
-        yield Failure(place, reason, help="write `complete`, or the reason that the response is missing")
+        if len(blank := panel.keyed(status.blank_rows)):
+            reason = f"{panel.name} gives no status on {panel.name_rows(blank)}"
+            yield Failure(place, reason, help="write `complete`, or the reason that the response is missing")
         return
     if status and not panel.completed_levels.any():
         found = listing(map(show, status.levels))
@@ -31,6 +32,9 @@ def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> 
             f"'{status.name}' has {len(status.levels):,} values; expected at most {MOST_STATUSES} statuses"
         )
         yield Failure(place, reason, help="keep the details of a failure in another column")
+        return
+    if misspelt := next(_misspelt_completions(panel, recipes), None):
+        yield misspelt
         return
     readable = [recipe for recipe in recipes if panel.has(label_of(recipe.column))]
     by_outcome = {fold(label_of(recipe.column)): recipe for recipe in readable}
@@ -46,6 +50,16 @@ def status_faults(panel: Panel, recipes: list[Recipe], *, with_counts: bool) -> 
 def status_counts(panel: Panel) -> dict[str, int]:
     missing = {status: len(rows) for status, rows in panel.missing_statuses.items()}
     return {"complete": panel.size - sum(missing.values())} | missing
+
+
+def _misspelt_completions(panel: Panel, recipes: list[Recipe]) -> Iterator[Failure]:
+    """`compelte`, but not `incomplete`, nor any status that a card names."""
+    named = {fold(name) for recipe in recipes for name in recipe.policies.mapping}
+    for status, rows in panel.missing_statuses.items():
+        meant = nearest(status, panel.completion_words, likeness=0.8)
+        if meant and fold(status) not in named and not fold(status).endswith(meant):
+            reason = f"{panel.name} has the unknown status {show(status)} on {panel.name_rows(rows)}"
+            yield Failure(panel.node["columns"]["status"], reason, help=f"did you mean '{meant}'?")
 
 
 def _count_faults(panel: Panel) -> Iterator[Failure]:
@@ -90,7 +104,9 @@ def _outcome_faults(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
     if len(blank):
         reason = f"{panel.name} has {counted(len(blank), 'complete row')} with no {name}"
         advice = "give the outcome, or a status such as `missing`"
-        advice += "" if "status" in panel.roles else " in a column that `columns` names as `status`"
+        if "status" not in panel.roles:
+            reason = f"the panel names no status column, so {reason}"
+            advice = "give the outcome, or name the column of statuses as `status` under `columns`"
         yield Failure(place, f"{reason}: {panel.name_rows(blank)}", help=advice)
 
 
@@ -105,3 +121,10 @@ def _policy_faults(panel: Panel, recipe: Recipe) -> Iterator[Failure]:
         yield recipe.fault(
             recipe.policy_node(lacking[0]), f"{reason}, which {panel.name} has on {rows}", advice
         )
+    excluded = [status for status in panel.missing_statuses if recipe.policy(status) == "exclude"]
+    if excluded and if_possible(lambda: recipe.estimator) == "designed_event":
+        reason = (
+            f"card '{recipe.name}' excludes {show(excluded[0])} rows, but designed_event scores them zero"
+        )
+        advice = "write `score_zero`, or use an aggregation that leaves missing rows out"
+        yield recipe.fault(recipe.policy_node(excluded[0]), reason, advice)._replace(level="warning")

@@ -36,14 +36,15 @@ def verdict_on(evidence: Evidence, family: Family) -> Verdict | None:
         )
     if p is None or raw is None:
         return None
-    found = f"p = {raw.value:.2g}" if raw.value < 0.01 else f"p = {raw.value:.3f}"
+    figure = claim.probability("p_value") if test is None else None
+    is_bound = figure is not None and figure.is_bound
+    found = f"p {'≤' if is_bound else '='} {raw.value:{'.2g' if raw.value < 0.01 else '.3f'}}"
     if test and test.gate_p > raw.value and family.adjust([raw.value], family.correction)[0] < alpha:
         found += f" by resampling but {test.gate_p:.3f} by t, which guards against too few clusters,"
     after = (
         f" becomes {p:.3f} after {family}, which" if family.correction != "none" and family.size > 1 else ""
     )
-    bound = claim.probability("p_value") if test is None else None
-    is_below = p < alpha or (bound is not None and bound.is_bound and p == alpha)
+    is_below = p < alpha or (is_bound and p == alpha)
     return Verdict(is_below, f"{found}{after} is not below alpha = {alpha:g}", p)
 
 

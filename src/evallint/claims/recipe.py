@@ -1,17 +1,19 @@
 """What a card says about how its figures are computed."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from evallint.claims.figures import read_figure
-from evallint.claims.labels import label_of
+from evallint.claims.labels import label_of, labels_in
 from evallint.claims.obstacles import Obstacle, Topic, remembered
+from evallint.comparability.card_rules import EVENT_UNITS
 from evallint.comparability.meaning import Lexicon
 from evallint.comparability.written_cards import card_field, card_id
 from evallint.documents.nodes import Node
 from evallint.language.facts import address_of
 from evallint.language.failures import Failure
 from evallint.language.values import show
-from evallint.spelling import did_you_mean, fold, listing
+from evallint.spelling import did_you_mean, fold, listing, nearest
 
 POOLED_ESTIMATORS = ("complete_row", "designed_event")
 WEIGHTED_ESTIMATORS = ("equal_stratum", "target_weighted")
@@ -27,6 +29,7 @@ _AROUND_METHOD |= {"query", "cluster", "clustered", "stratified", "row", "credib
 _EXCLUDING = ("exclude", "excluded", "drop", "dropped", "omit", "omitted")
 _SCORING = ("score", "scored", "count", "counted", "zero", "0")
 _ROW_UNITS = ("row", "rows", "none")
+_DRAWS = {"generator": ("python-random", "numpy"), "endpoints": ("lower", "linear")}
 _WEIGHT_SLACK = 0.011
 
 
@@ -75,6 +78,10 @@ class Recipe:
         return (min(ends), max(ends)) if len(ends) == 2 else None
 
     @property
+    def has_binary_event(self) -> bool:
+        return fold(label_of(self.column)) in EVENT_UNITS
+
+    @property
     def cluster(self) -> Node:
         """The column that the card resamples, if it names one."""
         node = self.card["uncertainty"]["cluster"]
@@ -103,9 +110,13 @@ class Recipe:
             )
         return weights
 
+    @property
+    def policies(self) -> Node:
+        return card_field(self.card, "missing_states")
+
     def policy_node(self, status: str) -> Node:
         """One word under `missing_states` is the policy for every status."""
-        states = card_field(self.card, "missing_states")
+        states = self.policies
         return next((child for child in states.children() if fold(str(child.key)) == fold(status)), states)
 
     def policy(self, status: str) -> str | None:
@@ -126,16 +137,26 @@ class Recipe:
             raise self._unknown(named, "interval method", "intervals", METHODS)
         generator, endpoints = (fold(label_of(node[key])) for key in ("generator", "endpoints"))
         sizes = [node[key].value for key in ("replicates", "B", "resamples") if type(node[key].value) is int]
+        stated_levels = [node[key] for key in ("level", "confidence") if node[key].is_given]
+        strata = {fold(label_of(at)) for key in ("strata", "stratified") for at in labels_in(node[key])}
         return IntervalPlan(
             _METHOD_OF[name],
-            self._level(node["level"] if node["level"].is_given else named.holding([*levels, "0.95"][0])),
+            self._level(stated_levels[0] if stated_levels else named.holding([*levels, "0.95"][0])),
             sizes[0] if sizes else None,
             node["seed"].value if type(node["seed"].value) is int else None,
             "python-random" if generator == "pythonrandom" else "numpy" if generator == "numpy" else None,
             "lower" if endpoints == "lower" else "linear" if endpoints == "linear" else None,
             "row" in words or fold(label_of(node["cluster"])) in _ROW_UNITS,
-            "stratified" in words or node["stratified"].value is True,
+            "stratified" in words or bool(strata - {"", "false", "no", "none"}),
         )
+
+    def misspelt_draws(self) -> Iterator[Failure]:
+        """Any other generator or endpoint rule is allowed, and leaves a bootstrap merely consistent."""
+        for key, known in _DRAWS.items():
+            node = self.card["uncertainty"][key]
+            if (meant := nearest(label_of(node), known, likeness=0.8)) and fold(meant) != fold(node.typed):
+                reason = f"'{key}' is {show(node.value)}, so the bootstrap cannot be reproduced to the digit"
+                yield self.fault(node, reason, f"did you mean '{meant}'?")._replace(level="warning")
 
     def _level(self, node: Node) -> float:
         figure = read_figure(node)

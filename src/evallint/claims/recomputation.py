@@ -13,6 +13,7 @@ from evallint.claims.claim import Claim
 from evallint.claims.evidence import Bounds, Evidence, Rival, Test
 from evallint.claims.figures import Counts, Expected, exactly
 from evallint.claims.labels import label_of
+from evallint.claims.mismatches import all_agree
 from evallint.claims.obstacles import Obstacle, attempt, if_possible, insist
 from evallint.claims.panel import Panel
 from evallint.claims.recipe import ESTIMATORS, IntervalPlan
@@ -96,13 +97,12 @@ class Recomputation(Evidence):
         plan = self.recipe.plan
         if plan.method == "wilson":
             return super().interval()
+        if plan.method == "bootstrap":
+            return self._bootstrap_interval(plan)
         design = self._interval_design(plan)
         if plan.method == "bayes":
             return inference.posterior(design, plan.level, of_trials=self._is_of_trials(design))[0]
-        if plan.method != "bootstrap":
-            return inference.student_bounds(design, plan.level, pooled=plan.method == "pooled_t")
-        resamples = self.claim.significance.resamples if plan.resamples is None else plan.resamples
-        return inference.bootstrap_bounds(self._replicates(design, resamples), plan, resamples, design)
+        return inference.student_bounds(design, plan.level, pooled=plan.method == "pooled_t")
 
     def interval_rivals(self) -> Iterator[Rival]:
         yield from super().interval_rivals()
@@ -150,6 +150,10 @@ class Recomputation(Evidence):
             return inference.permutation_test(design, alternative, resamples, abs(significance.seed or 0))
         return inference.bootstrap_test(design, alternative, self._replicates(design, resamples), resamples)
 
+    def p_rivals(self) -> Iterator[Rival]:
+        if self.claim.significance.method == "t" and (pooled := if_possible(self._pooled_test)):
+            yield "Student's pooled p, which a card asks for with `method: pooled_t`", [pooled.p]
+
     @_figure
     def p_positive(self) -> float:
         design = self._test_design("p_positive")
@@ -187,27 +191,44 @@ class Recomputation(Evidence):
         unit = None if plan.by_row else sample.unit
         return sample.design(self.recipe.estimator, unit, stratified=plan.stratified)
 
+    def _bootstrap_interval(self, plan: IntervalPlan) -> Bounds:
+        """`significance.strata` may speak of the test alone or of the interval too, so either is right."""
+        stated, bounds = self.claim.interval, self._resampled(plan)
+        if stated and self._is_tested_by_stratum() and not all_agree(stated, bounds[:2]):
+            stratified = self._resampled(plan._replace(stratified=True))
+            return stratified if all_agree(stated, stratified[:2]) else bounds
+        return bounds
+
+    @_figure
+    def _resampled(self, plan: IntervalPlan) -> Bounds:
+        design = self._interval_design(plan)
+        resamples = self.claim.significance.resamples if plan.resamples is None else plan.resamples
+        return inference.bootstrap_bounds(self._replicates(design, resamples), plan, resamples, design)
+
+    @_figure
+    def _pooled_test(self) -> Test:
+        return inference.student_test(self._test_design("p_value"), self._alternative(), pooled=True)
+
+    def _is_tested_by_stratum(self) -> bool:
+        significance, stratum = self.claim.significance, self.panel.roles.get("stratum")
+        names = {fold(stratum.name), "stratum"} if stratum and significance.method == "bootstrap" else set()
+        return not names.isdisjoint(map(fold, significance.strata))
+
     def _test_design(self, key: str) -> Design:
         if not self.claim.states("contrast"):
             reason = f"'{self.claim.name}' has no contrast, so there is no difference to test or to size"
             place = key if self.claim.states(key) else "contrast"
             raise self.claim.obstacle(place, reason, "add `contrast: {column: [candidate, baseline]}`")
-        sample, significance, stratum = (
-            self._sample(),
-            self.claim.significance,
-            self.panel.roles.get("stratum"),
-        )
-        plan = if_possible(lambda: self.recipe.plan)
-        is_named = stratum is not None and bool(
-            {fold(stratum.name), "stratum"} & {*map(fold, significance.strata)}
-        )
-        stratified = bool(plan and plan.stratified) or (is_named and significance.method == "bootstrap")
-        return sample.design(self.recipe.estimator, sample.unit, as_means=True, stratified=stratified)
+        sample, plan = self._sample(), if_possible(lambda: self.recipe.plan)
+        stratified = bool(plan and plan.stratified) or self._is_tested_by_stratum()
+        return sample.design(self.recipe.estimator, sample.tested_unit, as_means=True, stratified=stratified)
 
     def _alternative(self) -> Alternative:
         if self.claim.significance.tails == "two":
             return "two-sided"
         if self.recipe.direction is None:
+            if self.claim.is_promoted or self.recipe.card["higher_is_better"].is_given:
+                raise Obstacle
             reason = f"a one-tailed test needs a direction, and card '{self.recipe.name}' declares none"
             raise self.recipe.obstacle(self.recipe.card["higher_is_better"], reason, "add `higher_is_better`")
         return "greater" if self.recipe.direction > 0 else "less"
@@ -235,11 +256,11 @@ class Recomputation(Evidence):
     def _resampled_rivals(self) -> list[Rival]:
         plan, rivals = self.recipe.plan, []
         design = self._interval_design(plan)
-        if plan.method == "bootstrap" and plan.resamples:
-            loose = plan._replace(generator=None)
-            ends = inference.bootstrap_bounds(
-                self._replicates(design, plan.resamples), loose, plan.resamples, design
-            )
+        if plan.method == "bootstrap":
+            by_stratum = partial(self._resampled, plan._replace(stratified=True))
+            if plan.generator and (ends := if_possible(by_stratum)):
+                rivals.append(("the stratified interval, which needs `stratified: true`", list(ends[:2])))
+            ends = self._resampled(plan._replace(generator=None))
             rivals.append(("within resampling error, but not what the declared draws give", list(ends[:2])))
         for level in dict.fromkeys((plan.level, 0.9, 0.95, 0.99)):
             ends = inference.student_bounds(design, level)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evallint.claims.claim import Claim
-from evallint.claims.columns import Column
+from evallint.claims.columns import Column, combined_codes
 from evallint.claims.labels import label_of
 from evallint.claims.obstacles import Obstacle, if_possible
 from evallint.claims.panel import MOST_STATUSES, Panel
@@ -56,6 +56,18 @@ class Sample:
             raise self.recipe.obstacle(node, reason, "name the cluster column, or `row`", "table")
         return cluster
 
+    @property
+    def tested_unit(self) -> Column | None:
+        """A test never splits a query, so the card's column serves only if it keeps each one whole."""
+        unit, cluster = self.unit, self.panel.roles.get("cluster")
+        if cluster:
+            return unit if unit and not len(unit.rows_that_split(cluster)[0]) else cluster
+        if unit in (None, self.panel.roles.get("repetition")) and (sign := self._sign_of_items()):
+            reason = f"'{self.claim.name}' cannot be tested: {sign}, but the panel names no cluster column"
+            advice = "name the column of items or queries as `cluster` under `columns`"
+            raise Obstacle(Failure(self.panel.node["columns"], reason, help=advice))
+        return unit
+
     def scores(self, estimator: str) -> list[Scores]:
         status = self.panel.roles.get("status")
         # A compound card's policy is its estimator, so any other estimator is tried without it.
@@ -103,6 +115,17 @@ class Sample:
             for i, ((totals, counts), kept) in enumerate(zip(sums, present, strict=True))
         ]
         return Design(built[0], built[1] if len(built) == 2 else None, paired, stratified)
+
+    def _sign_of_items(self) -> str:
+        """What shows that the rows of a contrast are not independent, if anything does."""
+        panel, (first, second) = self.panel, self.designed
+        for column in panel.design:
+            shared = np.intersect1d(column.codes[first], column.codes[second])
+            if len(shared) > 1 and column not in panel.roles.values():
+                return f"its arms share the levels of '{column.name}'"
+        if "repetition" in panel.roles and len(np.unique(combined_codes(panel.key, first))) < len(first):
+            return "its rows are repeats of several items"
+        return ""
 
     def _on_shared(self, arms: list[Scores], query: Column) -> list[Scores]:
         """A query that only one arm completed has no difference to give."""

@@ -17,6 +17,7 @@ from evallint.comparability.meaning import lexicon_of
 from evallint.comparability.references import find_card
 from evallint.comparability.written_cards import as_name, card_nodes
 from evallint.documents.nodes import Document, Node
+from evallint.documents.problems import Path
 from evallint.language.context import Context
 from evallint.language.facts import address_of
 from evallint.language.failures import Failure
@@ -81,10 +82,11 @@ def panel_of(context: Context, document: Document) -> Panel | Obstacle | None:
 
 
 def legible_evidence(context: Context, claims: Node) -> Iterator[Evidence]:
-    """Leaves out claims in which a key is misspelt, since they would be recomputed from the wrong rows."""
+    """Leaves out claims whose rows are in doubt, through a misspelt key or a fault that `unless` names."""
     study = study_of(context, claims.document)
-    blocks = ["panel"] + ["significance"] * (not study.significance.node.exists)
-    if not any(context.is_silenced((block,)) for block in blocks):
+    inputs: list[Path] = [("panel", key) for key in ("data", "columns", "design", "complete")]
+    inputs += [("significance",)] * (not study.significance.node.exists)
+    if not any(map(context.is_silenced, inputs)):
         yield from (each for each in study.evidence if not context.is_silenced(each.claim.node.path))
 
 

@@ -37,15 +37,15 @@ _SETTINGS: dict[str, Any] = {
     "memory_limit": "2GB",
     "temp_directory": "",
 }
-# NaN stands for a blank, and infinity for text that is no number. Outside a file with semicolons,
-# 1,234 may be a thousand or one, so it is not guessed at.
+# NaN stands for a blank, and infinity for text that is no number.
 _AS_NUMBER = f"""case
     when {{0}} is null then 'nan'::double
+    when {{1}} then 'inf'::double
     when abs(try_cast({{0}} as double)) <= {MAX_MAGNITUDE} then try_cast({{0}} as double)
     when lower(trim({{0}})) in ('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none') then 'nan'::double
     when lower(trim({{0}})) in ('true', 'yes') then 1
     when lower(trim({{0}})) in ('false', 'no') then 0
-    when {{1}} and regexp_full_match(trim({{0}}), '[-+]?[1-9][0-9]?[0-9]?,[0-9][0-9][0-9]') then 'inf'::double
+    when {{2}} then 'inf'::double
     else coalesce(
         try_cast(replace(replace(regexp_replace({{0}}, ' ?% *$', 'e-2'), ',', '.'), '−', '-') as double),
         'inf'::double)
@@ -94,10 +94,9 @@ def read_columns(
     file: TableFile, texts: Collection[int], numbers: Collection[int]
 ) -> tuple[dict[int, Column], dict[int, Floats]]:
     """Some columns as levels and some as numbers, by position, in one pass over the file."""
-    may_group_digits = file.separator != ";"
     wanted = [f"coalesce(c{i}::varchar, '') as t{i}" for i in texts]
-    wanted += [f"{_AS_NUMBER.format(f'c{i}::varchar', may_group_digits)} as n{i}" for i in numbers]
     with _database(file.path) as database:
+        wanted += [f"{_as_number(database, file, f'c{i}::varchar')} as n{i}" for i in numbers]
         query = f"create table panel as select {', '.join(wanted)} {_rows_of(file)}"
         ((count,),) = database.execute(query, [glob.escape(file.path), *file.options]).fetchall()
         if not 0 < count <= MAX_ROWS:
@@ -157,6 +156,16 @@ def _open_delimited(path: str, expected: set[str]) -> TableFile:
         auto_detect = false, hive_partitioning = false)"""
     columns = {f"c{i}": "varchar" for i in range(len(header))}
     return TableFile(path, header, reader, (columns, separator, line), separator, line)
+
+
+def _as_number(database: duckdb.DuckDBPyConnection, file: TableFile, cell: str) -> str:
+    """1,234 may be a thousand or one, and so may 1.234 among decimal commas. Neither is guessed at."""
+    grouped = f"regexp_full_match(trim({cell}), '[-+]?[1-9][0-9]?[0-9]?[{{}}][0-9][0-9][0-9]')"
+    if file.separator != ";":
+        return _AS_NUMBER.format(cell, False, grouped.format(","))
+    query = f"select bool_or(contains({cell}, ',')) {_rows_of(file)}"
+    ((has_commas,),) = database.execute(query, [glob.escape(file.path), *file.options]).fetchall()
+    return _AS_NUMBER.format(cell, grouped.format(".") if has_commas else False, False)
 
 
 def _as_text(path: str) -> TextIO:

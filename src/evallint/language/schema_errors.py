@@ -34,6 +34,8 @@ _EXPECTED = {
     "pattern": "text that matches {}",
     "uniqueItems": "no repeated item",
 }
+_SPLIT_NUMBER = re.compile(r"[-+]?\d+(?:,\d+)+(?=\s*[,}])")
+_NO_COMMA = "write a decimal point, and no separator between thousands"
 _SIZES = {"Items": "item", "Length": "character", "Properties": "key"}
 
 
@@ -70,6 +72,7 @@ def _failures(
     context: Context, subject: Node, file: Node, *, keys: bool = True, values: bool = True
 ) -> list[Failure]:
     def is_known(path: Path, on_key: bool) -> bool:
+        on_key = on_key and not _split_number(subject.document.at(path))
         return not (keys if on_key else values) or context.is_silenced(path)
 
     return schema_failures(load_schema(file.value), subject, is_known)
@@ -79,10 +82,25 @@ def schema_failures(loaded: Schema, subject: Node, is_known: IsKnown = nothing_k
     """One failure a place: a value of the wrong type is not also said to be outside the enum."""
     first: dict[object, Failure] = {}
     for error in loaded.errors(subject, is_known):
-        for failure in _translate(error, subject):
+        for found in _translate(error, subject):
+            failure = _split_number(found.node) or found
             if not is_known(*(place := (failure.node.path, failure.on_key))):
                 first.setdefault(place, failure)
     return list(first.values())
+
+
+def _split_number(node: Node) -> Failure | None:
+    """`{alpha: 0,05}` is alpha 0 and a key 5 with no value. `node` may be either half."""
+    if node.parent is None or type(node.parent.value) is not dict:
+        return None
+    if node.value is None and str(node.key).isdigit():
+        keys = list(node.parent.mapping)
+        node = node.parent[keys[max(keys.index(str(node.key)) - 1, 0)]]
+    typed = is_number(node.value) and _SPLIT_NUMBER.match(node.home.source.text, node.value_span[0])
+    if not typed:
+        return None
+    reason = f"{name_of(node)} is written {typed[0]}, but inside braces a comma ends the value"
+    return Failure(node, reason, f"read as {show(node.value)}", _NO_COMMA)
 
 
 def _translate(error: Any, subject: Node) -> Iterator[Failure]:
@@ -107,7 +125,8 @@ def _translate(error: Any, subject: Node) -> Iterator[Failure]:
     elif keyword in ("enum", "const"):
         allowed = bound if keyword == "enum" else [bound]
         label = "expected " + ("one of: " if len(allowed) > 1 else "") + ", ".join(map(plain, allowed[:20]))
-        yield not_among(node, f"{name_of(node)} is {show(node.value)}; {label}", allowed, label)
+        failure = not_among(node, f"{name_of(node)} is {show(node.value)}; {label}", allowed, label)
+        yield failure._replace(help=failure.help or f"write {listing(map(show, allowed), 'or')}")
     elif keyword == "type":
         yield _wrong_type(node, [bound] if isinstance(bound, str) else bound)
     else:
@@ -138,7 +157,7 @@ def _wrong_type(node: Node, types: list[str]) -> Failure:
         if is_number(read_plain(node.text)):
             advice = "write the number without quotes"
         elif re.fullmatch(r"-?\d[\d,_ ]*(\.\d+)?", node.text):
-            advice = "write a decimal point, and no separator between thousands"
+            advice = _NO_COMMA
         elif re.fullmatch(r"[\d.]+ ?%", node.text):
             advice = "write a bare number: as a fraction, 5% is 0.05"
     elif "string" in types and is_number(node.value):

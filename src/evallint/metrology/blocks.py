@@ -33,6 +33,11 @@ def metric_name(metric: Node) -> str | None:
     return metric["name"].text or (metric.key if isinstance(metric.key, str) else None)
 
 
+def has_flagged_name(context: Context, metrics: Node) -> bool:
+    """If so, a name that seems to be unknown may be meant for that very metric."""
+    return any(context.is_silenced(metric["name"].path) for metric in metrics.children())
+
+
 def each_gate(gates: Node) -> list[Node]:
     """`gates` is a list, a mapping by name, or a single gate."""
     listed = [gate for gate in gates.children() if type(gate.value) is dict]

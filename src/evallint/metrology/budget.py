@@ -121,23 +121,28 @@ class Budget:
         return is_share and bool(self.scales and self.scales[0].unit.dimension)
 
     def mismatches(self) -> list[Failure]:
-        """The result and the components whose dimension is not the budget's."""
-        found = [(part, part.dimension) for part in self.components]
+        """Whichever of the measurand, the result and the components is not of the budget's dimension."""
+        found = [(part, part.dimension) for part in self.components if not self.is_relative(part)]
         known = [(part, dimension) for part, dimension in found if dimension is not None]
-        if self.scales:
+        votes = [dimension for _, dimension in known] + [scale.unit.dimension for scale in self.scales]
+        if len(set(votes)) < 2:
+            return []
+        usual, count = Counter(votes).most_common(1)[0]
+        # The first scale decides, unless it stands alone against all the rest.
+        if self.scales and not (count == len(votes) - 1 > 1 and self.scales[0].unit.dimension != usual):
             anchor = self.scales[0]
-            known = [(part, dimension) for part, dimension in known if not self.is_relative(part)]
-        elif len({dimension for _, dimension in known}) > 1:
-            usual = Counter(dimension for _, dimension in known).most_common(1)[0][0]
+        else:
             first = next(part for part, dimension in known if dimension == usual)
             anchor = Scale(first.node["unit"], Unit(1.0, usual), first.title)
-        else:
-            return []
         wanted = anchor.unit.dimension
         others = [scale for scale in self.scales if scale.unit.dimension != wanted]
-        return [mismatch(scale.node, scale.owner, scale.unit.dimension, anchor) for scale in others] + [
-            self._stray(part, dimension, anchor) for part, dimension in known if dimension != wanted
-        ]
+        return [
+            mismatch(self._mention(scale), scale.owner, scale.unit.dimension, anchor) for scale in others
+        ] + [self._stray(part, dimension, anchor) for part, dimension in known if dimension != wanted]
+
+    def _mention(self, scale: Scale) -> Node:
+        """Where this budget takes the scale on."""
+        return scale.node if scale.node.path[:-2] == self.block.path else self.block["measurand"]
 
     def _stray(self, component: Component, dimension: Dimension, anchor: Scale) -> Failure:
         node = component.node

@@ -9,9 +9,9 @@ from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.values import show
-from evallint.metrology.blocks import beside, is_blank, lacking, positive, probability
+from evallint.metrology.blocks import beside, has_flagged_name, is_blank, lacking, positive, probability
 from evallint.metrology.budget import Component, budget_of
-from evallint.metrology.composition import divisor_of, factor_for, shape_of
+from evallint.metrology.composition import divisor_of, factor_for, meant_distribution, shape_of
 from evallint.spelling import counted, did_you_mean, listing
 from evallint.stats.distributions import coverage_of_k, k_for_level
 
@@ -28,6 +28,9 @@ def components_complete(context: Context, block: Node) -> Iterator[Failure]:
             continue
         if None in map(fields.get, _NEEDED):
             yield from lacking(context, node, _NEEDED, component.title)
+        if meant := meant_distribution(component):
+            reason = f"{component.title} has the unknown distribution {show(fields['distribution'])}"
+            yield Failure(node["distribution"], reason, help=f"did you mean '{meant}'?")
         name = fields.get("name")
         if name and isinstance(name, str) and first_named.setdefault(name, component) is not component:
             related = (("first used here", first_named[name].node["name"]),)
@@ -38,10 +41,7 @@ def components_complete(context: Context, block: Node) -> Iterator[Failure]:
 @check(piecewise=True)
 def measurand_exists(context: Context, name: Node) -> Iterator[Failure]:
     budget = budget_of(context, name.parent or name)
-    if not budget.is_measurand_unknown:
-        return
-    # The metric that is meant may be one whose name has a finding of its own.
-    if not any(context.is_silenced(m["name"].path) for m in beside(budget.block, "metrics").children()):
+    if budget.is_measurand_unknown and not has_flagged_name(context, beside(budget.block, "metrics")):
         names = budget.metrics
         advice = did_you_mean(name.text, names) or f"the metrics are {listing(map(show, sorted(names)))}"
         yield Failure(name, f"the measurand {show(name.value)} is not a metric", "no such metric", advice)

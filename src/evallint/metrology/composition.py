@@ -10,6 +10,7 @@ from evallint.metrology.blocks import positive, whole_count
 from evallint.metrology.budget import Budget, Component
 from evallint.metrology.dimensions import si_unit
 from evallint.metrology.units import PURE_NUMBER
+from evallint.spelling import nearest
 from evallint.stats.distributions import k_for_level
 from evallint.stats.guards import StatsError
 from evallint.stats.propagation import combine
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 
 MOST_DRAWS = 1_000_000
 _MOST_VARIATES = 10_000_000
-_SHAPES = {"gaussian": "normal", "bootstrap": "normal", "rectangular": "uniform", "u-shaped": "arcsine"}
+_SHAPES = {name: name for name in ("normal", "uniform", "triangular", "arcsine")}
+_SHAPES |= {"gaussian": "normal", "bootstrap": "normal", "rectangular": "uniform", "triangle": "triangular"}
+_SHAPES |= {"u-shaped": "arcsine"}
 _BOUNDED_FACTORS: dict[str, Callable[[float], float]] = {
     "uniform": lambda level: math.sqrt(3) * level,
     "triangular": lambda level: math.sqrt(6) * (1 - math.sqrt(1 - level)),
@@ -58,8 +61,16 @@ def compose(context: Context, budget: Budget) -> Composition:
 
 
 def shape_of(component: Component) -> str:
-    name = (component.node["distribution"].text or "normal").lower()
+    name = meant_distribution(component) or (component.node["distribution"].text or "normal").lower()
     return _SHAPES.get(name, name)
+
+
+def meant_distribution(component: Component) -> str | None:
+    """The known one that a typo stands for. A longer name, such as `lognormal`, is another distribution."""
+    name = component.node.mapping.get("distribution")
+    if not isinstance(name, str) or name.lower() in _SHAPES:
+        return None
+    return nearest(name, [known for known in _SHAPES if abs(len(known) - len(name)) < 2], likeness=0.8)
 
 
 def divisor_of(component: Component) -> float | None:

@@ -77,7 +77,11 @@ def _posture_faults(stated: Node) -> Iterator[Failure]:
         yield Failure(stated["groups"], "the posture is 'groups', but no group is given", help=advice)
     elif posture.value == "covariance" and not given:
         advice = "give `matrix`: the coefficients, in the order of the components"
-        yield Failure(stated["matrix"], "the posture is 'covariance', but no matrix is given", help=advice)
+        yield Failure(
+            stated["matrix"],
+            "the posture is 'covariance', but neither a matrix nor a group is given",
+            help=advice,
+        )
     elif len(given) > 1:
         reason = "both 'groups' and 'matrix' are given, and only one can be in force"
         yield Failure(stated["groups"], reason, help="keep the one that the posture names")

@@ -11,14 +11,16 @@ from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.syntax import Tree, subtrees
 from evallint.language.values import show
-from evallint.metrology.blocks import is_blank, symbol_units
+from evallint.metrology.blocks import has_flagged_name, is_blank, symbol_units
 from evallint.metrology.budget import metrics_by_name
+from evallint.metrology.dimensions import show_dimension
 from evallint.metrology.formula_syntax import BadFormula, read_formula
 from evallint.metrology.formulas import Symbols, formula_fault
 from evallint.metrology.units import units_of
 from evallint.spelling import listing
 
 ARRIVAL_KEYS = ("delta_form", "path", "measure")
+_TIME = (("time", 1),)
 _ARRIVAL_TIME = r"(?<![A-Za-z0-9])T_arr(?![A-Za-z0-9])"
 # Ideographs, and the full-width punctuation that comes with typing them.
 _CHINESE = "[\u2e80-\u2fdf\u3000-\u303f\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U000323af]+"
@@ -28,13 +30,22 @@ _CHINESE = "[\u2e80-\u2fdf\u3000-\u303f\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U
 def formulas_sound(context: Context, formulas: Node) -> Iterator[Failure]:
     root = formulas.document.root
     declared = root["metrology"]["symbols"]
-    if not declared.mapping and context.is_silenced(declared.path):
+    if (not declared.mapping and context.is_silenced(declared.path)) or has_flagged_name(
+        context, root["metrics"]
+    ):
         return
     symbols = declared_symbols(context, root)
-    for formula in formulas.children():
-        text = formula.text
-        if text is not None and not _chinese_in(text) and (fault := formula_fault(text, symbols)):
-            yield Failure(formula, fault.reason, help=fault.help)
+    faults = [
+        Failure(formula, fault.reason, help=fault.help)
+        for formula in formulas.children()
+        if (text := formula.text) is not None
+        and not _chinese_in(text)
+        and (fault := formula_fault(text, symbols))
+    ]
+    yield from faults
+    if not faults and (found := symbols.get("T_arr")) not in (None, _TIME) and declared["T_arr"].exists:
+        reason = f"T_arr is {show_dimension(found or ())}, but an arrival time is [time]"
+        yield Failure(declared["T_arr"], reason, "expected [time]")
 
 
 @check(piecewise=True)

@@ -9,7 +9,7 @@ from evallint.metrology.blocks import GATE_KEYS, blocks, each_gate, owners, prom
 from evallint.metrology.checklist_rules import describe_gap, gaps
 from evallint.metrology.formula_rules import ARRIVAL_KEYS, arrival_use
 from evallint.metrology.tables import budget_table, power_table
-from evallint.metrology.unchecked_rules import unchecked_result
+from evallint.metrology.unchecked_rules import unchecked_power, unchecked_result
 from evallint.sheets import Requirement, Sheet
 from evallint.spelling import counted, listing
 
@@ -26,7 +26,7 @@ def sheet(document: Document, context: Context) -> Sheet | None:
     if not (tests or budgets or root["metrology"].exists):
         return None
     requirements = [
-        _significance(root),
+        _significance(root, context),
         _uncertainty(root, context),
         _gates(root),
         _arrival(root),
@@ -36,8 +36,9 @@ def sheet(document: Document, context: Context) -> Sheet | None:
     return Sheet(requirements, [table for table in tables if table])
 
 
-def _significance(root: Node) -> Requirement:
+def _significance(root: Node, context: Context) -> Requirement:
     found = blocks(root, "significance")
+    unchecked = [f"{each.reason}; {each.help}" for block in found for each in unchecked_power(context, block)]
     return Requirement(
         "significance",
         "Significance states method, B, alpha, correction and effect size, and power where needed",
@@ -46,6 +47,7 @@ def _significance(root: Node) -> Requirement:
         _first(found, root).locate(),
         met=_summary(found, ("method", "B", "alpha", "correction", "effect_size", "power", "mde", "n")),
         lacks=_lacking(root, "significance"),
+        unchecked="; ".join(dict.fromkeys(unchecked)),
         paths=_paths(root, "significance"),
     )
 

@@ -15,15 +15,17 @@ from evallint.metrology.blocks import (
     blocks,
     each_gate,
     lacking,
+    positive,
     probability,
     promotions,
     tails_of,
     whole_count,
 )
-from evallint.metrology.budget import target_level
+from evallint.metrology.budget import budget_of, target_level
 from evallint.metrology.power_plans import power_plan, stated_power
 from evallint.metrology.units import read_amount, units_of
 from evallint.spelling import listing
+from evallint.stats.distributions import coverage_of_k
 from evallint.stats.guards import StatsError
 
 _RESAMPLING = ("bootstrap", "permutation")
@@ -37,15 +39,17 @@ _POWER_KEYS = ("power", "mde", "n")
 @check(piecewise=True)
 def resamples_enough(context: Context, block: Node) -> Iterator[Failure]:
     resamples = whole_count(block["B"])
-    if resamples and resamples < _RECOMMENDED_B and block["method"].value == "bootstrap":
+    if resamples and resamples < _RECOMMENDED_B and _method(context, block) == "bootstrap":
         reason = f"the bootstrap has B = {resamples:,}, and at least {_RECOMMENDED_B:,} is recommended"
         yield Failure(block["B"], reason)
 
 
 @check(piecewise=True)
 def seed_given(context: Context, block: Node) -> Iterator[Failure]:
-    method = block["method"].value
-    if method in _RESAMPLING and not block["seed"].is_given:
+    """Of a test, or of a budget, which may also lean on the seed of the test beside it."""
+    if block.key == "uncertainty":
+        yield from _unseeded_simulation(context, block)
+    elif (method := block["method"].value) in _RESAMPLING and not block["seed"].is_given:
         yield Failure(block["seed"], f"the {method} test draws at random, but has no seed", "needs 'seed'")
 
 
@@ -77,7 +81,7 @@ def family_corrected(context: Context, correction: Node) -> Iterator[Failure]:
 
 @check(piecewise=True)
 def alpha_reachable(context: Context, block: Node) -> Iterator[Failure]:
-    if block["method"].value not in _RESAMPLING:
+    if _method(context, block) not in _RESAMPLING:
         return
     resamples, alpha = whole_count(block["B"]), probability(block["alpha"])
     is_holm = block.mapping.get("correction", "Holm-Bonferroni") == "Holm-Bonferroni"
@@ -109,6 +113,10 @@ def level_matches_alpha(context: Context, holder: Node) -> Iterator[Failure]:
     significance = beside(holder, "significance")
     if (alpha := probability(significance["alpha"])) is None:
         return
+    # No target is above 95%, so a budget reaches a higher level through its k.
+    k, df = (positive(holder["coverage_policy"][key]) for key in ("k", "df"))
+    if k and 1 - alpha > level and round(coverage_of_k(k, df), 3) >= round(1 - alpha, 3):
+        return
     # One end of a two-sided interval at 1 − 2α is a one-tailed test at α.
     if all(abs(1 - ends * alpha - level) > 1e-9 for ends in (1, 2 / tails_of(significance))):
         reason = f"the interval's level is {level:g}, but alpha = {alpha:g} goes with {1 - alpha:g}"
@@ -128,6 +136,20 @@ def gates_follow_significance(context: Context, gates: Node) -> Iterator[Failure
         yield from lacking(context, gate, GATE_KEYS, "the gate")
         # A gate over several tasks may follow any one of them.
         yield from min((list(_departures(gate, source)) for source in sources), key=len, default=[])
+
+
+def _method(context: Context, block: Node) -> object:
+    """The chapter's default is the bootstrap."""
+    method = block["method"]
+    return method.value if method.exists or context.is_silenced(method.path) else "bootstrap"
+
+
+def _unseeded_simulation(context: Context, block: Node) -> Iterator[Failure]:
+    budget, propagation = budget_of(context, block), block["propagation"]
+    if budget.method == "montecarlo" and whole_count(propagation["samples"]):
+        seeds = (propagation["seed"], beside(block, "significance")["seed"])
+        if not any(seed.is_given or context.is_silenced(seed.path) for seed in seeds):
+            yield Failure(seeds[0], "Monte Carlo draws at random, but has no seed", "needs 'seed'")
 
 
 def _power_shortfall(block: Node, wanted: float, mde: float, n: int) -> Iterator[Failure]:
@@ -166,7 +188,8 @@ def _family_size(block: Node) -> int:
 def _departures(gate: Node, significance: Node) -> Iterator[Failure]:
     for key in GATE_KEYS:
         own, source = gate[key], significance[key]
-        if _is_valid(own) and _is_valid(source) and own.value != source.value:
+        is_out_of_range = own.number is not None and not _is_valid(own)
+        if own.is_given and not is_out_of_range and _is_valid(source) and own.value != source.value:
             reason = (
                 f"the gate's {key} is {show(own.value)}, but that of `significance` is {show(source.value)}"
             )
@@ -174,7 +197,7 @@ def _departures(gate: Node, significance: Node) -> Iterator[Failure]:
 
 
 def _is_valid(setting: Node) -> bool:
-    """One that is not has a finding of its own."""
+    """One that is not is SCHEMA.INVALID's to report."""
     if setting.key == "correction":
         return setting.value in _CORRECTIONS
     return bool(probability(setting) if setting.key == "alpha" else whole_count(setting))

@@ -12,7 +12,7 @@ _CLAUSES = r"\b(?:and|or|AND|OR)\b|[&|;]|,(?!\d)"
 _OPERANDS = r"[<>=≤≥±]+|!=|(?<=\s)[-+](?=\s)"
 _NOT_UNITS = r"(?:for|on|at|over|of|vs|when|if|in \S+|baseline|th|st|nd|rd|xx)\b"
 # The unit ends at the first space that no operator bridges. What follows is prose: `200 ms for 5 min`.
-_UNIT = r"(?:/ ?)?(?:[^\W\d]|[%‰°$€])(?: ?(?:/|per ) ?(?:\d+[kKM]? )?|[^\s@().]|\.\d|\([^\s()]*\))*"
+_UNIT = r"(?:/ ?)?(?:[^\W\d]|[%‰°$€])(?: ?(?:/|per ) ?(?:\d+[kKM]? )?|[^\s@().\[\]{}]|\.\d|\([^\s()]*\))*"
 _RANGE_START = r"(?:[\d.]{1,30}[-–,])??"
 _AMOUNT = rf"{_RANGE_START}((?>{NUMBER}(?:{MULTIPLIER})?) *(?!{_NOT_UNITS}){_UNIT})( ?(?:of|baseline)\b)?"
 _STATISTIC = r"[pPq][\d._]+|mean|avg|median|min|max|value"

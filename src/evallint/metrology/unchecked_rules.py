@@ -20,15 +20,17 @@ from evallint.spelling import listing
 def recomputable(context: Context, stated: Node) -> Iterator[Failure]:
     """`stated` is a budget's `result`, or the `power` of a significance block."""
     block = stated.parent or stated
-    if stated.key != "power":
-        yield from unchecked_result(context, block)
-    elif (
+    return (unchecked_power if stated.key == "power" else unchecked_result)(context, block)
+
+
+def unchecked_power(context: Context, block: Node) -> Iterator[Failure]:
+    if (
         all(stated_power(block))
         and probability(block["alpha"])
         and power_plan(block) is None
         and not any(context.is_silenced(block[key].path) for key in ("sd", "baseline_rate", "effect_size"))
     ):
-        yield Failure(stated, "'power' could not be recomputed from `mde` and `n`", help=NO_SCALE)
+        yield Failure(block["power"], "'power' could not be recomputed from `mde` and `n`", help=NO_SCALE)
 
 
 def unchecked_result(context: Context, block: Node) -> Iterator[Failure]:
