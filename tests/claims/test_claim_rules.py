@@ -38,7 +38,7 @@ def arms():
         ({"aggregation": "equal-query mean"}, 1.5 / 4),
         ({"aggregation": "Equal Stratum"}, (0.5 + 0) / 2),
         ({"aggregation": "target_weighted", "weights": {"learn": "80%", "buy": 0.2}}, 0.8 * 0.5),
-        ({"aggregation": "designed_event"}, 3 / 8),
+        ({"aggregation": "designed_event", "missing_states": "score_zero"}, 3 / 8),
         ({"aggregation": "complete_row", "missing_states": {"missing": "scored as zero"}}, 3 / 8),
     ],
 )
@@ -364,10 +364,10 @@ def test_students_pooled_p_is_told_from_welchs(study):
     rows = [("new", 1), ("new", 5), ("new", 9), ("old", 1), ("old", 2), ("old", 1), ("old", 2)]
     data = "query,model,hit\n" + "".join(f"{i},{model},{hit}\n" for i, (model, hit) in enumerate(rows))
     (finding,) = study(
-        "contrast: {model: [new, old]}, p_value: 0.133",
+        "contrast: {model: [new, old]}, p_value: 0.135",
         data=data,
         panel={"design": None, "columns": {"cluster": "query"}},
         more="significance: {method: t, B: 10000, alpha: 0.05}",
     )
-    assert "0.133 is Student's pooled p" in finding
+    assert "0.135 is Student's pooled p" in finding
     assert "Welch t test on 3 and 4 clusters" in finding

@@ -163,7 +163,8 @@ def test_a_result_with_no_unit_is_not_guessed_at(faults):
 def test_monte_carlo_follows_the_distribution_and_not_k(faults, reach, expected):
     component = part("a", 1, distribution="uniform", coverage={"level": 1})
     result = {"value": 10, "u_c": 0.577, "interval": [10 - reach, 10 + reach]}
-    assert rules(faults(budget(component, rule="montecarlo", samples=50_000, result=result))) == expected
+    config = budget(component, rule="montecarlo", samples=50_000, result=result)
+    assert rules(faults(config, ignore=["SIG.SEED"])) == expected
 
 
 @pytest.mark.parametrize(

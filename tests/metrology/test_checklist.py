@@ -98,3 +98,8 @@ def test_a_misspelt_key_is_not_also_missing(edited):
     found = edited("  effect_size: delta\n", "", "method:", "methd:", "metrology:", "metrolgy:")
     assert [finding.rule for finding in found] == ["CHECKLIST.INCOMPLETE", "KEY.MISSPELT", "KEY.MISSPELT"]
     assert found[0].message == "'significance' lacks 'effect_size'"
+
+
+def test_a_power_that_was_not_recomputed_does_not_pass(audit):
+    open_items, _ = audit(DROP_IN.replace("seed: 1701", "seed: 1701, power: 0.8, mde: 0.001, n: 10"))
+    assert "`mde` has no scale" in open_items["significance"]["reason"]

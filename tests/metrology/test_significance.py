@@ -92,7 +92,7 @@ GATE = {"alpha": 0.05, "B": 10000, "correction": "BH"}
         ),
         ([{"alpha": 0.05}], ["the gate lacks 'B' and 'correction'"]),
         ([GATE | {"alpha": None}], ["the gate leaves 'alpha' empty"]),
-        ([GATE | {"B": "10000"}], ["'B' is the text '10000'; expected a whole number"]),
+        ([GATE | {"B": "10000"}], ["the gate's B is the text '10000', but that of `significance` is 10000"]),
     ],
 )
 def test_gates(faults, gates, messages):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evallint.claims.claim import Claim
 from evallint.claims.figures import Counts, Expected, exactly
 from evallint.claims.obstacles import Obstacle, if_possible
-from evallint.claims.recipe import POOLED_ESTIMATORS
+from evallint.comparability.vocabulary import POOLED_ESTIMATORS
 from evallint.stats.distributions import k_for_level
 from evallint.stats.intervals import wilson_interval
 

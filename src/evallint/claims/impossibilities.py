@@ -10,7 +10,7 @@ from evallint.claims.evidence import Evidence
 from evallint.claims.figures import Expected, Figure, exactly
 from evallint.claims.mismatches import all_agree, in_percent, written_like
 from evallint.claims.obstacles import if_possible
-from evallint.claims.recipe import POOLED_ESTIMATORS
+from evallint.comparability.vocabulary import POOLED_ESTIMATORS
 from evallint.language.failures import Failure
 
 

@@ -10,7 +10,7 @@ from evallint.claims.evidence import Evidence, Rival, rate_of
 from evallint.claims.family import Family
 from evallint.claims.figures import Expected, Figure, exactly
 from evallint.claims.obstacles import if_possible
-from evallint.claims.recipe import POOLED_ESTIMATORS
+from evallint.comparability.vocabulary import POOLED_ESTIMATORS
 from evallint.documents.nodes import Node
 from evallint.language.failures import Failure
 

@@ -12,7 +12,6 @@ from evallint.claims.labels import designed_levels, label_of
 from evallint.claims.obstacles import Obstacle, attempt, if_possible
 from evallint.claims.recipe import Recipe
 from evallint.claims.study import panel_of, study_of
-from evallint.comparability.meaning import lexicon_of
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.language.failures import Failure
@@ -82,7 +81,7 @@ def strata_are_sound(context: Context, node: Node) -> Iterator[Failure]:
 @check()
 def weights_name_data_strata(context: Context, card: Node) -> Iterator[Failure]:
     """For CARD.WEIGHTS: the strata that the table beside a target-weighted card really has."""
-    recipe = Recipe(card, card, lexicon_of(context))
+    recipe = Recipe(card, card)
     if if_possible(lambda: recipe.estimator == "target_weighted" and recipe.weights):
         panel = _legible_panel(context, card.document.root["panel"])
         if panel and "stratum" in panel.roles:

@@ -6,8 +6,15 @@ from typing import Literal, NamedTuple
 from evallint.claims.figures import read_figure
 from evallint.claims.labels import label_of, labels_in
 from evallint.claims.obstacles import Obstacle, Topic, remembered
-from evallint.comparability.card_rules import EVENT_UNITS
-from evallint.comparability.meaning import Lexicon
+from evallint.comparability.meaning import REPLICATES
+from evallint.comparability.vocabulary import (
+    ESTIMATORS,
+    EVENT_UNITS,
+    estimator_of,
+    means_rows,
+    policy_of,
+    words_of,
+)
 from evallint.comparability.written_cards import card_field, card_id
 from evallint.documents.nodes import Node
 from evallint.language.facts import address_of
@@ -15,20 +22,11 @@ from evallint.language.failures import Failure
 from evallint.language.values import show
 from evallint.spelling import did_you_mean, fold, listing, nearest
 
-POOLED_ESTIMATORS = ("complete_row", "designed_event")
-WEIGHTED_ESTIMATORS = ("equal_stratum", "target_weighted")
-ESTIMATORS = ("complete_row", "equal_query", *WEIGHTED_ESTIMATORS, "designed_event")
 METHODS = ("wilson", "t", "pooled_t", "bootstrap", "bayes")
 
-# The slides' own phrases, such as "equal-query mean", name an estimator too.
-_ESTIMATOR_OF = {fold(name): name for name in ESTIMATORS} | {"targetweightedstratum": "target_weighted"}
-_AROUND_ESTIMATOR = {"mean", "rate", "compound", "average"}
 _METHOD_OF = {fold(name): name for name in METHODS} | {"bayesian": "bayes", "posterior": "bayes"}
 _AROUND_METHOD = {"interval", "ci", "score", "percentile", "seeded", "student", "welch", "paired"}
 _AROUND_METHOD |= {"query", "cluster", "clustered", "stratified", "row", "credible"}
-_EXCLUDING = ("exclude", "excluded", "drop", "dropped", "omit", "omitted")
-_SCORING = ("score", "scored", "count", "counted", "zero", "0")
-_ROW_UNITS = ("row", "rows", "none")
 _DRAWS = {"generator": ("python-random", "numpy"), "endpoints": ("lower", "linear")}
 _WEIGHT_SLACK = 0.011
 
@@ -47,11 +45,10 @@ class IntervalPlan(NamedTuple):
 class Recipe:
     """Each part is read when a figure first needs it, so a card owes only what its claims use."""
 
-    def __init__(self, card: Node, reference: Node, lexicon: Lexicon) -> None:
+    def __init__(self, card: Node, reference: Node) -> None:
         self.card = card
         self.name = card_id(card)
         self._reference = reference
-        self._lexicon = lexicon
 
     def fault(self, node: Node, reason: str, advice: str = "") -> Failure:
         """At the card's field, or at the reference when the card is in another document."""
@@ -85,21 +82,20 @@ class Recipe:
     def cluster(self) -> Node:
         """The column that the card resamples, if it names one."""
         node = self.card["uncertainty"]["cluster"]
-        return node.holding(None) if fold(label_of(node)) in _ROW_UNITS else node
+        return node.holding(None) if _is_row(node) else node
 
     @remembered
     def estimator(self) -> str:
         node = self.card["aggregation"]
-        words = [word for word in self._words(node) if word not in _AROUND_ESTIMATOR]
-        if "".join(words) in _ESTIMATOR_OF:
-            return _ESTIMATOR_OF["".join(words)]
+        if name := estimator_of(node):
+            return name
         raise self._unknown(node, "aggregation", "figures", ESTIMATORS)
 
     @remembered
     def weights(self) -> dict[str, float] | None:
         """By stratum; None where they are equal."""
         node = self.card["weights"]
-        if self._words(node)[:1] == ["equal"]:
+        if _words(node)[:1] == ["equal"]:
             return None
         figures = {str(child.key): read_figure(child) for child in node.children() if node.mapping}
         weights = {name: figure.value for name, figure in figures.items() if figure and figure.value >= 0}
@@ -120,23 +116,19 @@ class Recipe:
         return next((child for child in states.children() if fold(str(child.key)) == fold(status)), states)
 
     def policy(self, status: str) -> str | None:
-        """`exclude` or `score_zero`, also in words such as "scored as zero"."""
-        words = self._words(self.policy_node(status)) or [""]
-        if words[0] in _EXCLUDING or words == ["complete", "case"]:
-            return "exclude"
-        return "score_zero" if words[0] in _SCORING and words[-1] in ("zero", "0") else None
+        return policy_of(self.policy_node(status))
 
     @remembered
     def plan(self) -> IntervalPlan:
         node = self.card["uncertainty"]
         named = node["method"] if node.mapping else node
-        words = self._words(named)
+        words = _words(named)
         levels = [word for word in words if word[:1].isdigit()]
         name = "".join(word for word in words if word not in _AROUND_METHOD and word not in levels)
         if name not in _METHOD_OF:
             raise self._unknown(named, "interval method", "intervals", METHODS)
         generator, endpoints = (fold(label_of(node[key])) for key in ("generator", "endpoints"))
-        sizes = [node[key].value for key in ("replicates", "B", "resamples") if type(node[key].value) is int]
+        sizes = [node[key].value for key in REPLICATES if type(node[key].value) is int]
         stated_levels = [node[key] for key in ("level", "confidence") if node[key].is_given]
         strata = {fold(label_of(at)) for key in ("strata", "stratified") for at in labels_in(node[key])}
         return IntervalPlan(
@@ -146,7 +138,7 @@ class Recipe:
             node["seed"].value if type(node["seed"].value) is int else None,
             "python-random" if generator == "pythonrandom" else "numpy" if generator == "numpy" else None,
             "lower" if endpoints == "lower" else "linear" if endpoints == "linear" else None,
-            "row" in words or fold(label_of(node["cluster"])) in _ROW_UNITS,
+            "row" in words or _is_row(node["cluster"]),
             "stratified" in words or bool(strata - {"", "false", "no", "none"}),
         )
 
@@ -166,13 +158,18 @@ class Recipe:
             raise self.obstacle(node, reason, "write it as 0.95 or as 95%")
         return level / 100 if level > 1 else level
 
-    def _words(self, node: Node) -> list[str]:
-        words = self._lexicon.words(label_of(node))
-        return words.translate(str.maketrans("(),", "   ")).split()
-
     def _unknown(self, node: Node, what: str, figures: str, known: tuple[str, ...]) -> Obstacle:
         found = f"the unknown {what} {show(node.value)}" if node.is_given else f"no {what}"
         advice = did_you_mean(node.value, known) or f"the known ones are {listing(known)}"
         return self.obstacle(
             node, f"card '{self.name}' has {found}, so its {figures} cannot be recomputed", advice
         )
+
+
+def _words(node: Node) -> list[str]:
+    return words_of(node).translate(str.maketrans("(),", "   ")).split()
+
+
+def _is_row(cluster: Node) -> bool:
+    """`response_id` is a column, which may well have repeats."""
+    return means_rows(cluster) and "id" not in _words(cluster)

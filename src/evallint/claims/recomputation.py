@@ -16,9 +16,10 @@ from evallint.claims.labels import label_of
 from evallint.claims.mismatches import all_agree
 from evallint.claims.obstacles import Obstacle, attempt, if_possible, insist
 from evallint.claims.panel import Panel
-from evallint.claims.recipe import ESTIMATORS, IntervalPlan
+from evallint.claims.recipe import IntervalPlan
 from evallint.claims.sample import Sample
 from evallint.claims.time_scales import within_cells
+from evallint.comparability.vocabulary import ESTIMATORS
 from evallint.spelling import fold
 from evallint.stats.arrays import Floats
 from evallint.stats.bootstrap import bootstrap

@@ -12,8 +12,8 @@ from evallint.claims.labels import label_of
 from evallint.claims.obstacles import Obstacle, if_possible
 from evallint.claims.panel import MOST_STATUSES, Panel
 from evallint.claims.panel_design import weight_faults, weights_by_code
-from evallint.claims.recipe import POOLED_ESTIMATORS, WEIGHTED_ESTIMATORS
 from evallint.claims.selection import Filter, describe, filters_of, rows_of
+from evallint.comparability.vocabulary import POOLED_ESTIMATORS, WEIGHTED_ESTIMATORS
 from evallint.language.failures import Failure
 from evallint.language.values import show
 from evallint.spelling import fold, listing

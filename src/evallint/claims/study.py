@@ -13,7 +13,6 @@ from evallint.claims.labels import label_of
 from evallint.claims.obstacles import Obstacle, attempt
 from evallint.claims.recipe import Recipe
 from evallint.claims.significance import read_significance
-from evallint.comparability.meaning import lexicon_of
 from evallint.comparability.references import find_card
 from evallint.comparability.written_cards import as_name, card_nodes
 from evallint.documents.nodes import Document, Node
@@ -34,16 +33,15 @@ class Study:
         self.significance = read_significance(root["significance"])
         self.sensitivities = root["sensitivities"].items()
         recipes: dict[str, Recipe | None] = {}
-        lexicon = lexicon_of(context)
         self.claims: list[Claim] = []
         for node in root["claims"].items():
             name = as_name(node["card"])
             if name and name not in recipes:
                 card = find_card(context, node["card"])
-                recipes[name] = None if isinstance(card, Failure) else Recipe(card, node["card"], lexicon)
+                recipes[name] = None if isinstance(card, Failure) else Recipe(card, node["card"])
             if recipe := recipes.get(name):
                 self.claims.append(Claim(node, recipe, self.significance))
-        own = [Recipe(card, card, lexicon) for card in card_nodes(root)]
+        own = [Recipe(card, card) for card in card_nodes(root)]
         self.recipes = list({address_of(r.card): r for r in (*own, *filter(None, recipes.values()))}.values())
         self.panel = panel_of(context, root.document)
         self.evidence = [self._evidence(claim) for claim in self.claims]

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from evallint.comparability.card import ALIASES, CARD_FIELDS, DECIDING_FIELDS
 from evallint.comparability.meaning import REPLICATES, is_whole
 from evallint.comparability.vocabulary import (
+    EVENT_UNITS,
     PLAIN,
     POOLED_ESTIMATORS,
     estimator_of,
@@ -24,14 +25,6 @@ from evallint.language.registry import check
 from evallint.language.values import name_of, show
 from evallint.spelling import listing
 
-_EVENT_UNITS = {
-    "mention": "entity-response",
-    "citation": "source-response",
-    "entailment": "claim-passage-response",
-    "absorption": "distinctive claim-response",
-    "referral": "user-source event",
-    "action": "user-task outcome",
-}
 _EVENT_NEEDS = {
     "absorption": ("claim_set", "the claims that only this source makes"),
     "referral": ("exposure_rule", "which users count as exposed"),
@@ -76,11 +69,11 @@ def states_all(context: Context, block: Node, keys: Node) -> Iterator[Failure]:
 @check()
 def unit_fits_event(context: Context, card: Node) -> Iterator[Failure]:
     event, unit = words_of(card["event"]), words_of(card["unit"])
-    owner = next((name for name, usual in _EVENT_UNITS.items() if PLAIN.words(usual) == unit), event)
-    if event in _EVENT_UNITS and owner != event:
+    owner = next((name for name, usual in EVENT_UNITS.items() if PLAIN.words(usual) == unit), event)
+    if event in EVENT_UNITS and owner != event:
         reason = f"{show(card['unit'].value)} is the unit of {owner}, but this card's event is {event}"
         yield Failure(
-            card["unit"], reason, f"expected {_EVENT_UNITS[event]}", related=(("the event", card["event"]),)
+            card["unit"], reason, f"expected {EVENT_UNITS[event]}", related=(("the event", card["event"]),)
         )
 
 
@@ -141,7 +134,7 @@ def zero_scoring_is_named(context: Context, card: Node) -> Iterator[Failure]:
     zeros += [card["aggregation"]] * (estimator_of(card["aggregation"]) == "designed_event")
     event, column = words_of(card["event"]), words_of(card["column"])
     # With no column to tell, one word is taken for the plain event, and more for a compound.
-    is_plain = event in (*_EVENT_UNITS, column) or (not column and event.isalnum())
+    is_plain = event in (*EVENT_UNITS, column) or (not column and event.isalnum())
     if zeros and card["event"].text and is_plain:
         plain = card["event"].value
         reason = f"a missing response scores zero here, so this card does not measure {show(plain)}"

@@ -1,4 +1,4 @@
-"""The estimators and missing-state policies that a card's free wording can name."""
+"""The events, estimators and missing-state policies that a card's free wording can name."""
 
 import re
 from typing import Literal
@@ -10,6 +10,14 @@ from evallint.spelling import fold
 POOLED_ESTIMATORS = ("complete_row", "designed_event")
 WEIGHTED_ESTIMATORS = ("equal_stratum", "target_weighted")
 ESTIMATORS = ("complete_row", "equal_query", *WEIGHTED_ESTIMATORS, "designed_event")
+EVENT_UNITS = {
+    "mention": "entity-response",
+    "citation": "source-response",
+    "entailment": "claim-passage-response",
+    "absorption": "distinctive claim-response",
+    "referral": "user-source event",
+    "action": "user-task outcome",
+}
 
 # Without the project's synonyms, which could turn a word that is looked for into another.
 PLAIN = Lexicon()

@@ -8,7 +8,7 @@ from evallint.documents.nodes import ABSENT, Document, Node
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
-from evallint.language.values import plain, show
+from evallint.language.values import describe, plain, show
 from evallint.metrology.blocks import (
     GATE_KEYS,
     beside,
@@ -190,9 +190,12 @@ def _departures(gate: Node, significance: Node) -> Iterator[Failure]:
         own, source = gate[key], significance[key]
         is_out_of_range = own.number is not None and not _is_valid(own)
         if own.is_given and not is_out_of_range and _is_valid(source) and own.value != source.value:
-            reason = (
-                f"the gate's {key} is {show(own.value)}, but that of `significance` is {show(source.value)}"
+            found = (
+                show(own.value)
+                if type(own.value) is type(source.value) or own.number
+                else describe(own.value)
             )
+            reason = f"the gate's {key} is {found}, but that of `significance` is {show(source.value)}"
             yield Failure(own, reason, f"expected {show(source.value)}", related=(("set here", source),))
 
 
