@@ -3,7 +3,7 @@ applies: harness_kind(value) != null
 unless: [KEY.MISSPELT]
 facts:
   harness_names: {when: [$.task, $.group], key: registered_name(value), data: reported_scores(value)}
-  harness_tags: {when: [$.tag, "$.tag[*]"], key: registered_tag(value), data: $.task}
+  harness_tags: {when: [$.tag, "$.tag[*]", $.group, "$.group[*]"], key: registered_tag(value), data: $.task}
   harness_folders: {when: [$.task, $.group], key: registered_folder(value)}
   harness_templates: {when: [$.include, "$.include[*]"], key: included_task_file(value), data: "null"}
 
@@ -50,10 +50,8 @@ rules:
           utils.py: *utils
 
   - id: LMEVAL.SCHEMA
-    when: [$, $.task]
-    assert: >-
-      key == 'task' ? is_runnable(parent)
-      : schema(value, '../schemas/lm-eval.schema.json') and is_found_by_harness(value)
+    when: $
+    assert: is_runnable(value)
     level: error
     help: the harness's task guide lists each key and its type
     summary: A task or group has the keys that it needs, no others, and values of the right type.
@@ -78,9 +76,9 @@ rules:
       pass: [{quiz.yaml: *task, quiz_history.yaml: "include: quiz.yaml\ntask: quiz_history\n"}]
 
   - id: LMEVAL.GROUP_MEMBER
-    when: [$.task, $.group]
+    when: [$.group, "$.task[0]"]
     assert: >-
-      harness_kind(value) == 'group' -> (key == 'task' ? members_are_listed_plainly(parent) : members_resolve(parent))
+      harness_kind(value) == 'group' -> (key == 'group' ? members_resolve($) : members_are_listed_plainly($))
     level: error
     unless: [LMEVAL.SCHEMA]
     help: define it, or correct the name
@@ -141,8 +139,8 @@ rules:
       pass: [*task]
 
   - id: LMEVAL.METRIC
-    when: ["$.metric_list[*]", "$.task[*].metric_list[*]"]
-    assert: metric_is_sound(value)
+    when: [$.metric_list, "$.task[*].metric_list"]
+    assert: metrics_are_sound(value)
     level: warning
     unless: [LMEVAL.SCHEMA]
     help: a metric has metric, aggregation, higher_is_better and options of its own

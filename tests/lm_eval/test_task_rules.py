@@ -17,7 +17,7 @@ CALL = "process_docs: !function utils.clean\n"
         ("fewshot_config: {sampler: firstn}\n", "SCHEMA", "did you mean 'first_n'?"),
         ("filter_list: [{name: a, filter: [{function: regx}]}]\n", "SCHEMA", "did you mean 'regex'?"),
         ("---\ntask: b\ninclude: _base\n", "SCHEMA", "one document a file"),
-        ("num_fewshots: 3\n", "KEY.MISSPELT", "num_fewshot"),
+        ("num_fewshots: 3\n", "SCHEMA", "did you mean 'num_fewshot'?"),
         ("description: 'a\\nb'\n", "LITERAL_ESCAPE", "'description' has a backslash"),
         ("doc_to_text: |\n  {% if a %}\\n{% endif %}\n", "LITERAL_ESCAPE", "'doc_to_text'"),
         ("fewshot_delimiter: \\n\\n\n", "LITERAL_ESCAPE", "'fewshot_delimiter'"),

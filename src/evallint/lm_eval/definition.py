@@ -8,7 +8,8 @@ from typing import Any
 
 from evallint.documents.workspace import Workspace
 from evallint.lm_eval.metrics import GENERATES, METRICS, filter_entries, metric_entries, output_type
-from evallint.lm_eval.python_modules import local_module, parse_python, plain_code
+from evallint.lm_eval.python_code import code_of, plain_code
+from evallint.lm_eval.python_modules import local_module, parse_python
 from evallint.lm_eval.reading import HarnessFile
 from evallint.lm_eval.recognition import is_function
 
@@ -26,7 +27,7 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+(?=>)")
 
 
 def definition_in(file: HarnessFile, workspace: Workspace) -> dict[str, Any]:
-    """A local `!function` stands as its code, so that an edit to the Python file counts."""
+    """A local `!function` stands as its code, so that an edit to it counts. Any other keeps its tag."""
     return definition(
         {
             key: _with_code(value, file.origins.get(key, file).source.path, workspace)
@@ -105,7 +106,7 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if type(value) is list:
         return list(map(_plain, value))
-    if isinstance(value, str):
+    if isinstance(value, str) and not is_function(value):
         return _recorded_code(value) if value.lstrip(" ").startswith("def ") else _ADDRESS.sub("", value)
     return int(value) if type(value) is float and value.is_integer() else value
 
@@ -131,4 +132,4 @@ def _with_code(value: Any, beside: str, workspace: Workspace) -> Any:
         return value
     module_name, _, name = value.rpartition(".")
     module = local_module(module_name, beside, workspace)
-    return (module.code_of(name) if module else "") or str(value)
+    return (code_of(name, module, workspace) if module and module.may_have(name) else None) or value

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from evallint.comparability.card import Incidental, Unrecorded, Verbatim
 from evallint.lm_eval.metrics import GENERATES, METRICS, NO_FILTER
+from evallint.lm_eval.recognition import is_function
 from evallint.lm_eval.shots import evaluated_split, pool_key
 
 Fields = dict[str, Any]
@@ -24,7 +25,9 @@ SETTINGS_OF = {
 }
 """Each field that the harness's files speak of, and the keys to point at for it."""
 
-_RATES = frozenset(("acc", "acc_bytes", "acc_mutual_info", "acc_norm", "exact_match"))
+_RATES = frozenset(
+    ("acc", "acc_bytes", "acc_mutual_info", "acc_norm", "exact_match", "f1", "precision", "recall")
+)
 _MATCHING_FILTERS = ("regex", "multi_choice_regex", "regex_pos")
 _BOOTSTRAPPED = ("bleu", "chrf", "chrf++", "f1", "matthews_corrcoef", "median", "perplexity", "ter")
 _PROMPT_KEYS = ("doc_to_text", "doc_to_image", "doc_to_audio", "use_prompt", "description", "gen_prefix")
@@ -50,6 +53,8 @@ class Run(NamedTuple):
     """The options that bear on one task's scores. The defaults are the harness's."""
 
     items: Any = "all"
+    are_picked: bool = False
+    """The items were chosen one by one, and not from the start of the split."""
     split_size: int | None = None
     shots: Any = None
     """Overrides the task's own count."""
@@ -58,6 +63,8 @@ class Run(NamedTuple):
     is_chat: bool = False
     is_multiturn: bool = False
     version: Any = None
+    has_errors: bool = True
+    """Whether standard errors were computed."""
 
 
 def task_fields(task: dict[str, Any], metric: str, filter_name: str, run: Run) -> Fields:
@@ -85,7 +92,9 @@ def task_fields(task: dict[str, Any], metric: str, filter_name: str, run: Run) -
         | _exact(_pick(task["dataset_kwargs"], "revision")),
         "missing_states": _fallbacks(task, steps),
         "aggregation": _exact({"over_items": aggregation}),
-        "uncertainty": {"method": _error_method(aggregation)},
+        "uncertainty": {
+            "method": _error_method(aggregation) if run.has_errors else Incidental("not computed")
+        },
     }
 
 
@@ -122,6 +131,11 @@ def dataset_entries(path: Any) -> dict[str, Any]:
     }
 
 
+def item_entries(run: Run) -> dict[str, Any]:
+    picked = {"choice_of_items": Unrecorded("a run with --samples does not record which items it took")}
+    return {"items": run.items} | (picked if run.are_picked else {})
+
+
 def subject_of(task: str, metric: str, filter_name: str = NO_FILTER, *, has_rivals: bool = False) -> str:
     """The filter is named only where the task reports the metric under several."""
     return f"{task}/{metric}/{filter_name}" if has_rivals else f"{task}/{metric}"
@@ -134,7 +148,8 @@ def _items(task: dict[str, Any], run: Run) -> dict[str, Any]:
     return (
         dataset_entries(task.get("dataset_path"))
         | _exact(stated | {"split": evaluated_split(task), "dataset_kwargs": loading or None})
-        | {"items": run.items, "split_size": size}
+        | item_entries(run)
+        | {"split_size": size}
     )
 
 
@@ -182,4 +197,12 @@ def _pick(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 
 def _exact(entries: dict[str, Any]) -> dict[str, Any]:
-    return {key: Verbatim(value) for key, value in entries.items() if value is not None}
+    """Code that was not read has only its name, which can show a difference but no agreement."""
+    stated: dict[str, Any] = {key: Verbatim(value) for key, value in entries.items() if value is not None}
+    unread = Unrecorded("the function's code is not in the project, or cannot be read")
+    return stated | {f"code_of_{key}": unread for key, value in entries.items() if _has_unread_code(value)}
+
+
+def _has_unread_code(value: Any) -> bool:
+    parts = value.values() if type(value) is dict else value if type(value) is list else ()
+    return is_function(value) or any(map(_has_unread_code, parts))

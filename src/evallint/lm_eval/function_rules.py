@@ -11,13 +11,12 @@ from typing import Any
 from evallint.documents.nodes import Document, Node
 from evallint.documents.problems import Path
 from evallint.documents.scalars import Tagged, read_tagged
-from evallint.documents.workspace import Workspace
 from evallint.findings import Location
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check
 from evallint.language.values import name_of, show
-from evallint.lm_eval.python_modules import local_module
+from evallint.lm_eval.python_modules import importable_module, local_module
 from evallint.lm_eval.reading import HarnessFile
 from evallint.lm_eval.recognition import FUNCTION_TAG
 from evallint.spelling import did_you_mean, nearest
@@ -46,21 +45,20 @@ class _Spot(Node):
 def functions_resolve(context: Context, config: Node) -> Iterator[Failure]:
     """The harness loads every tag in every file that it reads, even under a key that is overridden."""
     if isinstance(config.document, HarnessFile):
-        workspace = context.workspace
         own, *templates = config.document.layers
-        yield from _faults_in(own, workspace)
+        yield from _faults_in(own, context)
         for template in templates:
             key = ("lm-eval functions", template.source.path)
-            yield from workspace.once(key, partial(_faults_in, template, workspace))
+            yield from context.workspace.once(key, partial(_faults_in, template, context))
 
 
-def _faults_in(document: Document, workspace: Workspace) -> list[Failure]:
+def _faults_in(document: Document, context: Context) -> list[Failure]:
     paths: list[Path] = []
     _find_references(document.data, (), paths)
     nodes = [document.at(path) for path in paths]
     if any(problem.rule == "YAML.DUPLICATE_KEY" for problem in document.source.problems):
         nodes += _lost_references(document, nodes)
-    return [fault for node in nodes if (fault := _fault(node, workspace))]
+    return [fault for node in nodes if (fault := _fault(node, context))]
 
 
 def _find_references(container: Any, path: Path, found: list[Path]) -> None:
@@ -93,11 +91,11 @@ def _lost_references(document: Document, kept: list[Node]) -> Iterator[Node]:
             yield _Spot(read_tagged(FUNCTION_TAG, event.value), document, location)
 
 
-def _fault(node: Node, workspace: Workspace) -> Failure | None:
+def _fault(node: Node, context: Context) -> Failure | None:
     module_name, _, name = node.value.rpartition(".")
-    module = local_module(module_name, node.document.source.path, workspace) if module_name else None
+    module = local_module(module_name, node.document.source.path, context.workspace) if module_name else None
     if not isinstance(node.value, Tagged):
-        if node.key not in _ALWAYS_CODE and not (module and name in module.bindings):
+        if node.key not in _ALWAYS_CODE and not (module and name in module.names):
             return None
         reason = f"{name_of(node)} is the text {show(node.value)}, which the harness does not call"
         return Failure(node, reason, "expected a function", f"write {FUNCTION_TAG} before it")
@@ -108,28 +106,28 @@ def _fault(node: Node, workspace: Workspace) -> Failure | None:
         reason = f"the function {show(name)} has no module"
         return Failure(node, reason, "expected module.function", "for example, utils.process_docs")
     if module is None:
-        return _missing_module(node, module_name, workspace)
+        return _missing_module(node, module_name, context)
     file = os.path.basename(module.path)
     if module.fault:
         spot = _Spot(file, node.document, module.fault[1])
         advice = "mend it, unless it is written for a newer Python than the one that runs evallint"
         return Failure(spot, f"{file} does not parse: {module.fault[0]}", help=advice)
-    if module.is_open or name in module.bindings:
+    if module.may_have(name):
         return None
     reason = f"{file} does not define or import {show(name)}"
-    return Failure(node, reason, "no such function", did_you_mean(name, module.bindings))
+    return Failure(node, reason, "no such function", did_you_mean(name, module.names))
 
 
-def _missing_module(node: Node, name: str, workspace: Workspace) -> Failure | None:
-    beside = node.document.source.path
-    is_slip = nearest(name, ["utils"], likeness=0.8) and local_module("utils", beside, workspace)
-    if not is_slip and not _NEVER_INSTALLED.fullmatch(name):
+def _missing_module(node: Node, name: str, context: Context) -> Failure | None:
+    beside, workspace = node.document.source.path, context.workspace
+    if importable_module(name, beside, workspace):
         return None
-    # The working folder is on Python's path when the harness is run as a module.
-    top = os.path.join(workspace.root, "")
-    if local_module(name, top, workspace) or local_module(f"{name}.__init__", top, workspace):
+    if nearest(name, ["utils"], likeness=0.8) and local_module("utils", beside, workspace):
+        advice = "did you mean 'utils'?"
+    elif _NEVER_INSTALLED.fullmatch(name):
+        advice = "the module is looked for beside the file that has the tag"
+    elif (former := context.base) and local_module(name, beside, former):
+        advice = "it was there before this change; restore it, or remove the tag"
+    else:
         return None
-    advice = (
-        "did you mean 'utils'?" if is_slip else "the module is looked for beside the file that has the tag"
-    )
     return Failure(node, f"there is no {name}.py beside this file", "no such module", advice)

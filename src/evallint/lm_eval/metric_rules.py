@@ -1,12 +1,11 @@
-"""The checks on one entry of a task's `metric_list`."""
+"""The checks on the entries of a task's `metric_list`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
-from evallint.documents.edits import rename_key, replace_value
+from evallint.documents.edits import replace_value
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.language.failures import Failure
@@ -15,7 +14,8 @@ from evallint.language.values import show
 from evallint.lm_eval.metrics import GENERATES, METRICS, is_computed, output_type
 from evallint.lm_eval.reading_rules import is_whole_task
 from evallint.lm_eval.recognition import OUTPUT_TYPES, is_function
-from evallint.spelling import listing, nearest
+from evallint.lm_eval.settings import may_register_names, misspelling_of, renamed
+from evallint.spelling import listing
 
 _OPTIONS = ("ignore_case", "ignore_numbers", "ignore_punctuation", "regexes_to_ignore")
 _KEYS = frozenset(("metric", "aggregation", "higher_is_better", "hf_evaluate", *_OPTIONS))
@@ -26,14 +26,38 @@ _AGGREGATIONS = frozenset(("bypass", "median", "nanmean", *(m.aggregation for m 
 
 
 @check(piecewise=True)
-def metric_is_sound(context: Context, entry: Node) -> Iterator[Failure]:
+def metrics_are_sound(context: Context, metrics: Node) -> list[Failure]:
+    def find() -> list[Failure]:
+        return [fault for entry in metrics.items() for fault in _faults_in(entry)]
+
+    file, task = metrics.document, metrics.parent
+    template = file.origins.get("metric_list")
+    if template is None or task is None or task.parent is not None:
+        return find()
+    # All that the answer depends on, so that it is found once for most heirs of a template.
+    scoring = output_type(file.data), bool(file.data.get("process_results")), is_whole_task(task)
+    is_faulty = context.workspace.once(
+        ("lm-eval metrics", template.source.path, scoring), lambda: _may_be_faulty(metrics)
+    )
+    return find() if is_faulty else []
+
+
+def _may_be_faulty(metrics: Node) -> bool:
+    return any(_has_unknown_aggregation(entry) or any(_faults_in(entry)) for entry in metrics.items())
+
+
+def _has_unknown_aggregation(entry: Node) -> bool:
+    aggregation = entry.mapping.get("aggregation")
+    return type(aggregation) is str and aggregation not in _AGGREGATIONS
+
+
+def _faults_in(entry: Node) -> Iterator[Failure]:
     given = entry.mapping
     if not _KEYS.issuperset(given):
         yield from _stray_keys(entry)
-    aggregation, name = given.get("aggregation"), given.get("metric")
-    if type(aggregation) is str and (meant := misspelling_of(aggregation, _AGGREGATIONS)):
-        reason = f"the harness has no aggregation {show(aggregation)}"
-        yield Failure(entry["aggregation"], reason, help=f"did you mean '{meant}'?")
+    if _has_unknown_aggregation(entry):
+        yield from _unknown_aggregation(entry["aggregation"])
+    name = given.get("metric")
     if type(name) is not str:
         return
     direction = METRICS[name].higher_is_better if name in METRICS else None
@@ -50,11 +74,14 @@ def metric_is_sound(context: Context, entry: Node) -> Iterator[Failure]:
         yield Failure(entry["metric"], reason, help=f"use {offered}, or compute it in process_results")
 
 
-@lru_cache(maxsize=1024)
-def misspelling_of(word: str, known: frozenset[str]) -> str | None:
-    """Code can register further names, so only one that is very like a known name is taken for a slip."""
-    meant = None if word in known else nearest(word, known, likeness=0.75)
-    return meant if meant and abs(len(meant) - len(word)) <= 2 else None
+def _unknown_aggregation(node: Node) -> Iterator[Failure]:
+    meant = misspelling_of(node.value, _AGGREGATIONS)
+    # A function's name that lacks its tag is LMEVAL.FUNCTION's to report.
+    if meant or not (may_register_names(node) or "." in node.value):
+        advice = (
+            f"did you mean '{meant}'?" if meant else f"use {listing(sorted(_AGGREGATIONS), 'or', most=20)}"
+        )
+        yield Failure(node, f"the harness has no aggregation {show(node.value)}", help=advice)
 
 
 def _stray_keys(entry: Node) -> Iterator[Failure]:
@@ -65,8 +92,7 @@ def _stray_keys(entry: Node) -> Iterator[Failure]:
             yield Failure(node, reason, help="move it to the group, or remove it", on_key=True)
         elif (meant := misspelling_of(key, _KEYS)) and meant not in entry.mapping:
             reason = f"{show(key)} is not a key of a metric, so the harness passes it on as an option"
-            edits = rename_key(node, meant)
-            yield Failure(node, reason, help=f"did you mean '{meant}'?", edits=edits, on_key=True)
+            yield renamed(node, meant, reason)
 
 
 def _is_never_computed(name: str, entry: dict[str, Any], task: dict[str, Any]) -> bool:

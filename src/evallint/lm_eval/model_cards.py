@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from evallint.comparability.card import Card, Incidental, Score, Unrecorded, Verbatim
+from evallint.comparability.card import Card, Score, Unrecorded, Verbatim
 from evallint.documents.nodes import Node, documents_of
 from evallint.documents.source import Source
 from evallint.documents.workspace import Workspace
@@ -53,8 +53,6 @@ def _card(subject: str, result: Node, metric: Node, is_percent: bool) -> Card:
     scale = scale_of(name, value)
     if (metric["value"].text or "").strip().endswith("%") or (is_percent and scale == "fraction"):
         scale = "percent"
-    elif isinstance(scale, Incidental) and name in ("f1", "precision", "recall") and value:
-        scale = scale_of("acc", value)
     shots = _shots(result, metric)
     fields = partial_fields(
         "a model card does not record it",

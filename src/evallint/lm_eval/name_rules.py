@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evallint.documents.nodes import Node
-from evallint.documents.workspace import Workspace, is_within
+from evallint.documents.workspace import Workspace
 from evallint.language.context import Context
 from evallint.language.facts import Fact, address_of
 from evallint.language.failures import Failure
@@ -15,6 +15,7 @@ from evallint.language.registry import check, function
 from evallint.language.values import show
 from evallint.lm_eval.metrics import Scores, scores_of
 from evallint.lm_eval.reading import HarnessFile
+from evallint.lm_eval.releases import release_for
 
 NAMES, TAGS, FOLDERS = "harness_names", "harness_tags", "harness_folders"
 _NAMING_KEY = {"task": "task", "python task": "task", "group": "group"}
@@ -28,7 +29,7 @@ def registered_name(context: Context, node: Node) -> str | None:
 
 @function(nodes=True)
 def registered_tag(context: Context, node: Node) -> str | None:
-    """A group's tags are not registered."""
+    """A group's tags are not registered. A task's `group` is how early releases spell a tag."""
     return node.text if _naming_key(node) == "task" else None
 
 
@@ -56,6 +57,8 @@ def name_is_free(context: Context, name: Node) -> Iterator[Failure]:
     if (len(holders) < 2 and not tags) or _naming_key(name) != name.key:
         return
     first = _first_in_same_tree(holders, address[0], context.workspace)
+    if not release_for(address[0], context.workspace).takes_group_as_tag:
+        tags = [tag for tag in tags if tag.address[2][0] == "tag"]
     tag = _first_in_same_tree((tag for tag in tags if tag.file != address[0]), address[0], context.workspace)
     is_inherited = name.home is not name.document
     place = name.document.root["include"] if is_inherited else name
@@ -70,23 +73,8 @@ def name_is_free(context: Context, name: Node) -> Iterator[Failure]:
 
 def _first_in_same_tree(facts: Iterable[Fact], file: str, workspace: Workspace) -> Fact | None:
     """A task of one's own may replace a built-in one, so those two do not clash."""
-    tree = harness_tree(os.path.dirname(file), workspace)
-    return next((fact for fact in facts if harness_tree(os.path.dirname(fact.file), workspace) == tree), None)
-
-
-def harness_tree(folder: str, workspace: Workspace) -> str | None:
-    """The folder of the harness's built-in tasks, if `folder` is in it. It is known by the code in it."""
-
-    def find() -> str | None:
-        for name in ("manager.py", "__init__.py"):
-            path = os.path.join(folder, name)
-            if workspace.is_file(path) and not os.path.islink(path):
-                code = workspace.read(path)
-                if isinstance(code, bytes) and b"\nclass TaskManager" in code and b"lm_eval" in code:
-                    return folder
-        return harness_tree(os.path.dirname(folder), workspace) if folder != workspace.root else None
-
-    return workspace.once(("harness tree", folder), find) if is_within(folder, workspace.root) else None
+    tree = release_for(file, workspace).tree
+    return next((fact for fact in facts if release_for(fact.file, workspace).tree == tree), None)
 
 
 def _naming_key(node: Node) -> str | None:

@@ -23,7 +23,11 @@ _LATEX = "abla|atural|cong|e|eg|eq|ewcommand|ewline|geq|i|leq|mid|oindent|onumbe
 # Neither a LaTeX command nor a prompt that speaks of "\n" in quotes.
 _ESCAPE = re.compile(rf"""(?<!\\)\\n(?!(?:{_LATEX})(?![A-Za-z.):]))(?!(?<=['"`]\\n)['"`])""")
 # Not the argument of a LaTeX command, a subscript or a shell variable.
-_SINGLE_BRACES = re.compile(r"(?<![A-Za-z0-9_^$\\{}])\{([A-Za-z_]\w*)\}(?!\})", re.ASCII)
+_SINGLE_BRACES = re.compile(
+    r"(?<![\w^$\\{}])\{ ?(?P<field>[A-Za-z_]\w*(?:\.[A-Za-z_]\w*|\[(?:\d+|'\w+')\])*) ?\}(?P<extra>\}?)",
+    re.ASCII,
+)
+_RAW_BLOCK = re.compile(r"\{%[-+]?\s*raw\s*[-+]?%\}.*?(?:endraw\s*[-+]?%\}|\Z)", re.DOTALL)
 _SHORTEST_FIELD = 3
 
 
@@ -98,12 +102,23 @@ def _template_fault(key: str, text: str) -> tuple[str, str, bool] | None:
     for name in template.unknown_filters:
         advice = did_you_mean(name, known_filters()) or "the harness has Jinja's filters and regex_replace"
         return f"'{key}' uses {show(name)}, which is not a Jinja filter", advice, False
-    for name in (name for literal in template.literals for name in _SINGLE_BRACES.findall(literal)):
-        # Short names beside real fields are notation, as in logic.
-        if len(name) >= _SHORTEST_FIELD or not (template.has_fields or key == "description"):
-            reason = f"'{key}' has {{{name}}} in single braces, which is never filled in"
-            return reason, f"write {{{{{name}}}}}", False
+    # Braces in a raw block are meant as text.
+    literals = read_template(_RAW_BLOCK.sub("{{raw}}", text)).literals
+    takes_short_names = not (template.has_fields or key == "description")
+    for found in (found for literal in literals for found in _SINGLE_BRACES.finditer(literal)):
+        if _is_field(found, takes_short_names):
+            reason = f"'{key}' has {found[0]} in single braces, which is never filled in"
+            return reason, f"write {{{{{found['field']}}}}}", False
     return None
+
+
+def _is_field(found: re.Match[str], takes_short_names: bool) -> bool:
+    text, start, end = found.string, found.start(), found.end()
+    if found["extra"] and text.count("{", 0, start) > text.count("}", 0, start):
+        return False
+    # Short names beside real fields are notation, as in logic, unless one is all that follows a label.
+    is_labelled = text.endswith(": ", 0, start) and text[end : end + 1] in ("", "\n")
+    return len(found["field"]) >= _SHORTEST_FIELD or takes_short_names or is_labelled
 
 
 @lru_cache(maxsize=1024)

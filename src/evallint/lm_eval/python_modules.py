@@ -1,101 +1,66 @@
-"""What a `!function` tag names. The Python file is parsed, and never run."""
+"""The Python file that a `!function` tag names, and its top-level names. It is parsed, and never run."""
 
 from __future__ import annotations
 
 import ast
 import os
 import re
+import symtable
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeVar
 
 from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.findings import Location
 
+T = TypeVar("T")
+
 _MAX_BYTES = 2_000_000
-_MAKES_NAMES = re.compile(rb"\bglobals\(|\bsys\.modules\b|^def __getattr__\b", re.MULTILINE)
-_MAKES_NAMES_AT_TOP = frozenset(("*", "exec", "locals", "vars"))
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_MAKES_NAMES = re.compile(rb"\bglobals\(|\bsys\.modules\b|^def __getattr__\b|\bimport\s*\*", re.MULTILINE)
+_MAKES_NAMES_AT_TOP = frozenset(("exec", "locals", "vars"))
 
 
 class Module:
-    """The names at the top level of a Python file."""
-
     def __init__(self, path: str, raw: bytes | OSError) -> None:
         self.path = path
-        self.bindings: dict[str, list[ast.stmt]] = {}
-        self.is_open = True
-        """Whether it may have names that cannot be seen without running it."""
+        self.code: bytes | None = None
+        """None if it cannot be read, or does not parse."""
+        self.names: frozenset[str] = frozenset()
         self.fault: tuple[str, Location] | None = None
-        self._statements: list[ast.stmt] = []
-        self._code: dict[str, str] = {}
+        self._has_dynamic_top = False
         if isinstance(raw, bytes) and len(raw) <= _MAX_BYTES:
             self._read(raw)
 
-    def code_of(self, name: str) -> str:
-        """A definition and all in the module that it uses, without comments, docstrings or layout."""
-        if name not in self._code:
-            code = "\n".join(map(plain_code, self._reached_from(name)))
-            self._code[name] = code if name in self.bindings else f"{name} in: {code}"
-        return self._code[name]
-
-    def _reached_from(self, name: str) -> list[ast.stmt]:
-        if name not in self.bindings:
-            return self._statements
-        pending, reached = [name], dict[ast.stmt, None]()
-        for used in pending:
-            for statement in self.bindings.get(used, ()):
-                if statement not in reached:
-                    reached[statement] = None
-                    pending += (node.id for node in ast.walk(statement) if isinstance(node, ast.Name))
-        # Imports are regrouped without any change of meaning.
-        return [statement for statement in reached if not isinstance(statement, ast.Import | ast.ImportFrom)]
+    def may_have(self, name: str) -> bool:
+        """Some modules have names that cannot be seen without running them."""
+        if self.code is None or name in self.names:
+            return True
+        return self._has_dynamic_top or bool(_MAKES_NAMES.search(self.code))
 
     def _read(self, raw: bytes) -> None:
         try:
-            self._statements = parse_python(raw).body
+            # The compiler's own table costs a third of what a syntax tree does.
+            table = _parsed(lambda: symtable.symtable(raw, "", "exec"))  # type: ignore[arg-type]
         except SyntaxError as error:
             line, column = error.lineno or 1, error.offset or 1
             excerpt = (error.text or "").rstrip()[:160]
             self.fault = error.msg, Location(self.path, line, column, line, column + 1, excerpt)
             return
-        self.is_open = bool(_MAKES_NAMES.search(raw))
-        for statement in self._statements:
-            for name in _names_in(statement):
-                if name in _MAKES_NAMES_AT_TOP:
-                    self.is_open = True
-                else:
-                    self.bindings.setdefault(name, []).append(statement)
-        if b"global " in raw:
-            for node in (node for statement in self._statements for node in ast.walk(statement)):
-                for name in node.names if isinstance(node, ast.Global) else ():
-                    self.bindings.setdefault(name, [])
+        self.code = raw
+        self.names = frozenset(
+            symbol.get_name()
+            for symbol in table.get_symbols()
+            if symbol.is_assigned() or symbol.is_imported() or symbol.is_declared_global()
+        )
+        self._has_dynamic_top = not _MAKES_NAMES_AT_TOP.isdisjoint(table.get_identifiers())
 
 
 def parse_python(code: bytes | str) -> ast.Module:
-    """Raises SyntaxError, also for code that is nested too deeply to parse."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise SyntaxError(str(error) or "it is nested too deeply") from None
-
-
-def plain_code(tree: ast.AST) -> str:
-    """Code in one layout. Its docstrings are dropped from the tree."""
-    for node in ast.walk(tree):
-        if isinstance(node, _DEFINITIONS) and ast.get_docstring(node) is not None:
-            node.body = node.body[1:] or [ast.Pass()]
-    try:
-        return ast.unparse(tree)
-    except RecursionError:  # A long chain of `+` is enough.
-        return " ".join(
-            ast.dump(n) if isinstance(n, ast.Constant | ast.Name) else type(n).__name__
-            for n in ast.walk(tree)
-        )
+    return _parsed(lambda: ast.parse(code))
 
 
 def local_module(name: str, beside: str, workspace: Workspace) -> Module | None:
-    """The module that a dotted name means next to a YAML file, if the project has it."""
+    """The module that a dotted name means next to a file, if the project has it."""
 
     def find() -> Module | None:
         try:
@@ -109,17 +74,17 @@ def local_module(name: str, beside: str, workspace: Workspace) -> Module | None:
     return workspace.once(("python module", os.path.dirname(beside), name), find)
 
 
-def _names_in(statement: ast.stmt) -> Iterator[str]:
-    """The names that a top-level statement may bind, and any sign that it binds more."""
-    if isinstance(statement, _DEFINITIONS):
-        yield statement.name
-        return
-    for node in ast.walk(statement):
-        if isinstance(node, _DEFINITIONS):
-            yield node.name
-        elif isinstance(node, ast.alias):
-            yield node.asname or node.name.partition(".")[0]
-        elif isinstance(node, ast.Name) and (
-            isinstance(node.ctx, ast.Store) or node.id in _MAKES_NAMES_AT_TOP
-        ):
-            yield node.id
+def importable_module(name: str, beside: str, workspace: Workspace) -> Module | None:
+    """A module or package next to a file, or in the working folder, which is often on Python's path."""
+    places = (beside, os.path.join(workspace.root, ""))
+    found = (local_module(each, place, workspace) for place in places for each in (name, f"{name}.__init__"))
+    return next(filter(None, found), None)
+
+
+def _parsed(parse: Callable[[], T]) -> T:
+    """Raises SyntaxError, also for code that is nested too deeply to parse."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return parse()
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "it is nested too deeply") from None

@@ -10,16 +10,16 @@ from evallint.documents.source import Source
 from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.language.failures import Failure
 from evallint.language.values import describe, show
-from evallint.lm_eval.recognition import ENTRY_KEYS, is_harness_config, may_inherit
+from evallint.lm_eval.recognition import ENTRY_KEYS, is_harness_config, may_be_group, may_inherit
 
 MAX_INCLUDES = 64
-Kind = Literal["task", "python task", "group", "template"]
+Kind = Literal["task", "python task", "group", "template", "possible group"]
 
 
 class HarnessFile(Document):
     """A task, group or template, with all that it inherits. Its own `include` stays among its keys."""
 
-    __slots__ = ("faults", "is_whole", "layers")
+    __slots__ = ("faults", "is_whole", "kind", "layers")
 
     def __init__(self, written: Document) -> None:
         super().__init__(written.source, written.index, {})
@@ -28,15 +28,7 @@ class HarnessFile(Document):
         self.faults: list[Failure] = []
         self.is_whole = True
         """Whether every include was read. If not, an absent key may only seem absent."""
-
-    @property
-    def kind(self) -> Kind:
-        config = self.data
-        if "class" in config:
-            return "python task"
-        if "group" in config and not ("dataset_path" in config and type(config.get("task")) is not list):
-            return "group"
-        return "template" if config.get("task") is None else "task"
+        self.kind: Kind = "template"
 
 
 def as_harness_reads(document: Document, workspace: Workspace) -> Document:
@@ -44,21 +36,29 @@ def as_harness_reads(document: Document, workspace: Workspace) -> Document:
     written = document.data
     if type(written) is not dict or ENTRY_KEYS.isdisjoint(written):
         return document
-    if not may_inherit(written) and not is_harness_config(written):
+    if not (may_inherit(written) or is_harness_config(written) or may_be_group(written)):
         return document
     own = _in_yaml_1_1(document.source, document.index)
     file = HarnessFile(own)
-    _inherit(file, own, workspace, (own.source.path,))
+    if "include" in written:
+        _inherit_all(file, own, workspace)
     file.data.update(own.data)
-    for key in own.data:
-        file.origins.pop(key, None)
-    return file if is_harness_config(file.data) else document
+    if file.origins:
+        for key in own.data:
+            file.origins.pop(key, None)
+    if is_harness_config(file.data):
+        file.kind = _kind_of(file.data)
+    elif may_be_group(file.data):
+        file.kind = "possible group"
+    else:
+        return document
+    return file
 
 
 def harness_file(path: str, workspace: Workspace) -> HarnessFile | None:
     source = workspace.source(path)
     document = as_harness_reads(Document(source, 0, source.data[0]), workspace) if source.data else None
-    return document if isinstance(document, HarnessFile) else None
+    return document if isinstance(document, HarnessFile) and document.kind != "possible group" else None
 
 
 def one_or_many(node: Node) -> list[Node]:
@@ -66,9 +66,38 @@ def one_or_many(node: Node) -> list[Node]:
     return node.items() if type(node.value) is list else [node] if node.exists else []
 
 
+def _kind_of(config: dict[str, Any]) -> Kind:
+    if "class" in config:
+        return "python task"
+    if "group" in config and not ("dataset_path" in config and type(config.get("task")) is not list):
+        return "group"
+    return "template" if config.get("task") is None else "task"
+
+
 def _in_yaml_1_1(source: Source, index: int) -> Document:
     source = source.as_pyyaml
     return Document(source, index, source.data[index] if source.data else None)
+
+
+def _inherit_all(file: HarnessFile, own: Document, workspace: Workspace) -> None:
+    """Hundreds of files in a folder may name one template, so what it brings is merged once."""
+    path, name = own.source.path, own.data["include"]
+
+    def merge() -> HarnessFile:
+        first = HarnessFile(own)
+        _inherit(first, own, workspace, (path,))
+        return first
+
+    shared = (
+        workspace.once(("lm-eval heir", os.path.dirname(path), name), merge) if type(name) is str else None
+    )
+    # A fault is placed in the heir, and a file that is among its own templates has one.
+    if shared is None or not shared.is_whole or path in shared.origins:
+        _inherit(file, own, workspace, (path,))
+    else:
+        file.data.update(shared.data)
+        file.origins.update(shared.origins)
+        file.layers += shared.layers[1:]
 
 
 def _inherit(file: HarnessFile, heir: Document, workspace: Workspace, chain: tuple[str, ...]) -> None:

@@ -11,7 +11,7 @@ from evallint.lm_eval.reading import HarnessFile
 
 @function(nodes=True)
 def harness_kind(context: Context, node: Node) -> str | None:
-    """`task`, `python task`, `group` or `template`; null for a file that is not the harness's."""
+    """`task`, `python task`, `group`, `possible group` or `template`; null for any other file."""
     return node.document.kind if isinstance(node.document, HarnessFile) else None
 
 

@@ -20,6 +20,7 @@ KNOWN_KEYS = _TELLING_KEYS | frozenset(
     process_docs process_results recipe repeats tag target_delimiter task task_list test_split training_split
     unsafe_code use_prompt validation_split""".split()  # noqa: SIM905
 )
+_COMMON_WORDS = frozenset("class description group include metadata recipe repeats tag task".split())  # noqa: SIM905
 ENTRY_KEYS = frozenset(("task", "group", "include", "dataset_path", "doc_to_text", "metric_list"))
 """Every file of the harness has one of these."""
 
@@ -39,17 +40,29 @@ def may_inherit(written: dict[str, Any]) -> bool:
 
 
 def is_harness_config(merged: dict[str, Any]) -> bool:
-    """With no telling sign, a file must have the shape of a group or an heir, and no foreign key."""
+    """With no telling sign, a file must have the shape of a group or an heir, and few foreign keys."""
     if not _KEYS_OF_FORKS.isdisjoint(merged):
         return False
     if _has_telling_sign(merged):
         return _is_mostly_known(merged) or is_function(merged.get("class"))
     task, group, include = merged.get("task"), merged.get("group"), merged.get("include")
-    is_group = isinstance(group, str) and type(task) is list and all(isinstance(m, str | dict) for m in task)
-    is_heir = isinstance(task, str) and isinstance(include, str | list)
-    return (is_group or is_heir) and all(
-        nearest(key, KNOWN_KEYS, likeness=0.85) for key in merged.keys() - KNOWN_KEYS
-    )
+    if isinstance(group, str) and type(task) is list:
+        return all(isinstance(m, str | dict | None) for m in task) and 2 * _foreign(merged) < len(merged)
+    if isinstance(task, str) and isinstance(include, str | list):
+        has_own_word = not (KNOWN_KEYS - _COMMON_WORDS).isdisjoint(merged)
+        return 2 * _foreign(merged) < len(merged) if has_own_word else not _foreign(merged)
+    return False
+
+
+def may_be_group(merged: dict[str, Any]) -> bool:
+    """A group whose members are not a list under `task`. Other tools' files look the same."""
+    has_members = isinstance(merged.get("task"), str) or type(merged.get("tasks")) is list
+    return has_members and isinstance(merged.get("group"), str) and not _foreign(merged)
+
+
+def _foreign(config: dict[str, Any]) -> int:
+    """How many keys are not the harness's, nor a slip for one."""
+    return sum(not nearest(key, KNOWN_KEYS, likeness=0.85) for key in config.keys() - KNOWN_KEYS)
 
 
 def _has_telling_sign(config: dict[str, Any]) -> bool:
@@ -58,7 +71,10 @@ def _has_telling_sign(config: dict[str, Any]) -> bool:
     metrics = config.get("metric_list")
     if type(metrics) is list and any(type(entry) is dict and "metric" in entry for entry in metrics):
         return True
-    return any(is_function(value) for key, value in config.items() if key in KNOWN_KEYS)
+    return any(
+        key.startswith("doc_to_") or (key in KNOWN_KEYS and is_function(value))
+        for key, value in config.items()
+    )
 
 
 def _is_mostly_known(config: dict[str, Any]) -> bool:

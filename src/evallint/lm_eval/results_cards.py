@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from evallint.comparability.card import Card, Incidental, Score, Unrecorded, Verbatim
 from evallint.documents.nodes import Node, documents_of
+from evallint.documents.scalars import read_plain
 from evallint.documents.workspace import Workspace
 from evallint.findings import Location
 from evallint.lm_eval import fields as card_fields
@@ -30,6 +31,7 @@ class Figure(NamedTuple):
     metric: str
     filter_name: str
     node: Node
+    value: float | None
     error: float | None
 
 
@@ -58,7 +60,7 @@ class Results:
         subject = card_fields.subject_of(*figure[:3], has_rivals=has_rivals)
         tasks = self._tasks_below(figure.task) or [figure.task]
         tasks = [task for task in tasks if (task, *figure[1:3]) in self._figures] or [figure.task]
-        value = figure.node.number
+        value = figure.value
         fields = self._task_fields(figure) if tasks == [figure.task] else self._group_fields(figure, tasks)
         fields["unit"] = {
             "per": card_fields.unit_of(figure.metric),
@@ -90,7 +92,7 @@ class Results:
         is_old = not self._root["configs"].exists
         return card_fields.partial_fields(
             "the old format does not record it" if is_old else "the file has no config for it",
-            denominator={"items": run.items},
+            denominator=card_fields.item_entries(run),
             query_frame={"num_fewshot": Unrecorded() if run.shots is None else run.shots}
             | (
                 {}
@@ -112,7 +114,7 @@ class Results:
         stated = card_fields.stated_version(version.value if version.is_given else None)
         fields["blocks"]["group_version"] = Incidental(None) if isinstance(stated, Unrecorded) else stated
         weights = weighting(
-            figure.node.number,
+            figure.value,
             [self._member(task, figure) for task in tasks],
             [self._member(part, figure) for part in self._parts(figure.task)],
         )
@@ -125,9 +127,7 @@ class Results:
         figure = self._figures.get((task, *like[1:3]))
         scores = self._root["results"][task]
         sizes = (self._root["n-samples"][task]["effective"], scores["sample_len"], scores["samples"])
-        return Member(
-            figure.node.number if figure else None, next(filter(None, (s.number for s in sizes)), None)
-        )
+        return Member(figure.value if figure else None, next(filter(None, map(_number, sizes)), None))
 
     def _parts(self, group: str) -> list[str]:
         return [part.value for part in self._root["group_subtasks"][group].items() if part.text]
@@ -142,13 +142,16 @@ class Results:
 
     def _run(self, task: str) -> Run:
         root, options = self._root, self._options
-        config, size = root["configs"][task], root["n-samples"][task]["original"].number
+        config, size = root["configs"][task], _number(root["n-samples"][task]["original"])
         counts = (root["n-shot"][task], config["num_fewshot"], options["num_fewshot"])
         seed, version = options["fewshot_seed"], root["versions"][task]
+        items = self._items(task)
         return Run(
-            items=self._items(task),
+            items=items,
+            are_picked=type(items) is int and not _number(options["limit"]),
+            has_errors=_number(options["bootstrap_iters"]) != 0,
             split_size=None if size is None else int(size),
-            shots=next((int(count.value) for count in counts if count.number is not None), None),
+            shots=next((int(count) for count in map(_number, counts) if count is not None), None),
             shot_seed=seed.value if seed.is_given else Unrecorded("the run has no fewshot_seed"),
             system_instruction=root["system_instruction"].text,
             is_chat=bool(root["chat_template"].text) or "chat" in (options["model"].text or ""),
@@ -157,14 +160,15 @@ class Results:
         )
 
     def _items(self, task: str) -> Any:
-        sizes, limit = self._root["n-samples"][task], self._options["limit"]
-        if (used := sizes["effective"].number) is not None:
-            return "all" if used == sizes["original"].number else f"the first {used:.0f}"
-        if not limit.exists:
+        """`all`, a count or a share."""
+        sizes, limit = self._root["n-samples"][task], _number(self._options["limit"])
+        if (used := _number(sizes["effective"])) is not None:
+            return "all" if used == _number(sizes["original"]) else int(used)
+        if not self._options["limit"].exists:
             return Unrecorded("the run records neither n-samples nor limit")
-        if not limit.number:
+        if not limit:
             return "all"
-        return f"the first {limit.number:.0f}" if limit.number >= 1 else f"the first {limit.number * 100:g}%"
+        return int(limit) if limit >= 1 else f"{limit * 100:g}%"
 
     @cached_property
     def _incidentals(self) -> dict[str, Any]:
@@ -184,19 +188,21 @@ class Results:
         hashes = {task: self._hash(task) for task in tasks}
         if not all(hashes.values()):
             return {}
-        prompts, times = {}, {}
+        prompts, times, is_picked = {}, {}, False
         for task in tasks:
             config, run = self._root["configs"][task], self._run(task)
             is_choice = config["output_type"].value == "multiple_choice"
             prompts[task] = run.shots, is_choice and config["target_delimiter"].text
+            is_picked |= run.are_picked
             times[task] = str(run.version), config["dataset_kwargs"]["revision"].text
         # The second lets a task with no version be compared.
-        return {"query_frame": digest_of(hashes, prompts), "blocks": digest_of(hashes, times)}
+        proofs = {"query_frame": digest_of(hashes, prompts), "blocks": digest_of(hashes, times)}
+        return proofs | ({"denominator": digest_of(hashes)} if is_picked else {})
 
     def _notes(self, tasks: list[str]) -> tuple[str, ...]:
         sizes = [self._root["n-samples"][task] for task in tasks]
-        used, whole = (sum(size[key].number or 0 for size in sizes) for key in ("effective", "original"))
-        limit = self._options["limit"].number
+        used, whole = (sum(_number(size[key]) or 0 for size in sizes) for key in ("effective", "original"))
+        limit = _number(self._options["limit"])
         # One wording for the whole run, so that it is said once.
         if limit and (not used or (used < whole and len(self._root["results"].mapping) > 1)):
             return (f"the run took only part of each task (--limit {limit:g})",)
@@ -215,9 +221,17 @@ def _figures_in(scores: Node) -> list[Figure]:
     figures = []
     for key, value in scores.mapping.items():
         metric, comma, filter_name = key.partition(",")
-        is_score = type(value) in (int, float) or bool(comma) or value in ("NaN", "N/A", "Infinity")
+        number = _number(scores[key])
+        is_score = number is not None or type(value) is float or comma or value in ("NaN", "N/A", "Infinity")
         if is_score and key not in _NOT_SCORES and not metric.endswith("_stderr"):
-            error = scores[f"{metric}_stderr{comma}{filter_name}"].number
+            error = _number(scores[f"{metric}_stderr{comma}{filter_name}"])
             name = _OLD_NAMES.get(metric, metric)
-            figures.append(Figure(str(scores.key), name, filter_name or NO_FILTER, scores[key], error))
+            figures.append(
+                Figure(str(scores.key), name, filter_name or NO_FILTER, scores[key], number, error)
+            )
     return figures
+
+
+def _number(node: Node) -> float | None:
+    """Tools that rewrite a results file may put its numbers in quotes."""
+    return (node if node.text is None else node.holding(read_plain(node.text.strip()))).number

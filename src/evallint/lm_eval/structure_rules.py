@@ -1,21 +1,24 @@
-"""What a task needs in order to run, beyond the types that its schema states."""
+"""The check that the harness finds a task or group, and can build it."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 
-from evallint.documents.nodes import Node
-from evallint.documents.workspace import OutsideProject
+from evallint.documents.nodes import Document, Node
+from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.language.context import Context
 from evallint.language.failures import Failure
 from evallint.language.registry import check, function
 from evallint.language.values import show
-from evallint.lm_eval.metric_rules import misspelling_of
-from evallint.lm_eval.reading import HarnessFile
+from evallint.lm_eval.name_rules import NAMES, TAGS
+from evallint.lm_eval.reading import HarnessFile, one_or_many
 from evallint.lm_eval.reading_rules import is_whole_task
-from evallint.lm_eval.recognition import FUNCTION_TAG, KNOWN_KEYS
+from evallint.lm_eval.recognition import KNOWN_KEYS
+from evallint.lm_eval.releases import release_for
+from evallint.lm_eval.settings import faults_in_settings
 from evallint.spelling import listing, nearest
 
 _NEEDED = (
@@ -24,40 +27,26 @@ _NEEDED = (
     ("doc_to_text", "use_prompt"),
     ("doc_to_target", "use_prompt"),
 )
-_FILTERS = frozenset(
-    """custom decontaminate format_span lowercase majority_vote map multi_choice_regex regex regex_pos
-    remove_whitespace take_first take_first_k uppercase""".split()  # noqa: SIM905
-)
-_SAMPLERS = frozenset(("default", "first_n"))
 _TEMPLATE_NAME = re.compile(r"^_|template|base|common|default")
 
 
 @check(piecewise=True)
-def is_found_by_harness(context: Context, config: Node) -> Iterator[Failure]:
-    file = config.document
-    if file.index == 1:
-        reason = "the harness reads one document a file, so it skips this file"
-        yield Failure(config, reason, help="give each task a file of its own")
-    elif isinstance(file, HarnessFile) and file.kind == "template" and _is_forgotten(context, file):
-        reason = "this file has no 'task' name and no file includes it, so the harness skips it"
-        advice = "name the task; if it is a template, start the file's name with _"
-        yield Failure(config["task"], reason, help=advice, level="warning")
-
-
-@check(piecewise=True)
-def is_runnable(context: Context, config: Node) -> Iterator[Failure]:
-    given = config.mapping
+def is_runnable(context: Context, config: Node) -> list[Failure]:
+    file, workspace = config.document, context.workspace
+    if not isinstance(file, HarnessFile) or (
+        file.kind == "possible group" and not _names_a_task(context, config)
+    ):
+        return []
+    faults = [] if _is_sound_heir(file, workspace) else faults_in_settings(config, workspace)
+    if not faults:
+        faults += _reasons_to_skip(context, file)
     if is_whole_task(config):
-        yield from _absent_keys(config)
-        if "group" in given:
+        faults += _absent_keys(config)
+        if "group" in file.data and not release_for(file.source.path, workspace).takes_group_as_tag:
             reason = "a task cannot have 'group': the harness takes it for an empty group, or refuses it"
-            yield Failure(config["group"], reason, help="write 'tag' instead", on_key=True)
-    if "fewshot_config" in given:
-        yield from _misspelt(config["fewshot_config"]["sampler"], "sampler", _SAMPLERS)
-    if "filter_list" in given:
-        for pipeline in config["filter_list"].items():
-            for step in pipeline["filter"].items():
-                yield from _misspelt(step["function"], "filter", _FILTERS)
+            advice = "write 'tag' instead; 'group' was valid here up to release 0.4.4"
+            faults.append(Failure(config["group"], reason, help=advice, on_key=True))
+    return faults
 
 
 @function(nodes=True)
@@ -70,6 +59,36 @@ def included_task_file(context: Context, reference: Node) -> str | None:
         return context.workspace.show(context.workspace.resolve(name, reference.home.source.path))
     except OutsideProject:
         return None
+
+
+def _names_a_task(context: Context, config: Node) -> bool:
+    names = (member.text for key in ("task", "tasks") for member in one_or_many(config[key]))
+    return any(context.facts(NAMES, name) or context.facts(TAGS, name) for name in names if name)
+
+
+def _is_sound_heir(file: HarnessFile, workspace: Workspace) -> bool:
+    """A task's settings are judged one by one, so a template is looked at once for all its heirs."""
+    own, *templates = file.layers
+    if file.kind != "task" or not file.is_whole or not templates:
+        return False
+    return not faults_in_settings(own.root, workspace) and all(
+        workspace.once(("lm-eval sound", each.source.path), partial(_is_sound, each, workspace))
+        for each in templates
+    )
+
+
+def _is_sound(template: Document, workspace: Workspace) -> bool:
+    return not faults_in_settings(template.root, workspace)
+
+
+def _reasons_to_skip(context: Context, file: HarnessFile) -> Iterator[Failure]:
+    if file.index == 1:
+        reason = "the harness reads one document a file, so it skips this file"
+        yield Failure(file.root, reason, help="give each task a file of its own")
+    elif file.kind == "template" and _is_forgotten(context, file):
+        reason = "this file has no 'task' name and no file includes it, so the harness skips it"
+        advice = "name the task; if it is a template, start the file's name with _"
+        yield Failure(file.root["task"], reason, help=advice, level="warning")
 
 
 def _absent_keys(task: Node) -> Iterator[Failure]:
@@ -99,13 +118,3 @@ def _is_forgotten(context: Context, file: HarnessFile) -> bool:
 
 def _may_be_meant_as_task(path: str) -> bool:
     return path.endswith(".yaml") and not _TEMPLATE_NAME.search(os.path.basename(path))
-
-
-def _misspelt(node: Node, noun: str, known: frozenset[str]) -> Iterator[Failure]:
-    if type(node.value) is str and (meant := misspelling_of(node.value, known)):
-        # The task's own code may register that name.
-        has_code = any(
-            FUNCTION_TAG in file.source.text for file in (node.document, *node.document.origins.values())
-        )
-        reason = f"the harness has no {noun} {show(node.value)}"
-        yield Failure(node, reason, help=f"did you mean '{meant}'?", level="warning" if has_code else None)

@@ -1,0 +1,112 @@
+"""A group's members: their names, and the tasks that they lead to, with the settings given to them."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from evallint.documents.nodes import Node
+from evallint.language.context import Context
+from evallint.language.facts import Fact
+from evallint.lm_eval.name_rules import NAMES, TAGS
+
+MOST_GROUPS = 200
+"""How many groups below one group are looked into."""
+_DATA_KEYS = frozenset(("custom_dataset", "dataset_path"))
+_GROUP_KEYS = frozenset(("aggregate_metric_list", "group", "group_alias", "include", "metadata", "task"))
+_WHOLE_TASK_KEYS = frozenset(("dataset_path", "doc_to_text", "doc_to_target"))
+
+
+class MemberTask(NamedTuple):
+    fact: Fact | None
+    """None if no file of the project defines it."""
+    overrides: dict[str, Node]
+
+    def config(self) -> dict[str, object] | None:
+        """None if it cannot be known. It reads the task's file."""
+        given = {key: node.value for key, node in self.overrides.items()}
+        if self.fact is None:
+            # With fewer keys it may be a built-in task, of which they change a part.
+            return given if given.keys() >= _WHOLE_TASK_KEYS else None
+        file = self.fact.node.document
+        return file.data | given if getattr(file, "is_whole", False) else None
+
+
+def with_inline_groups(group: Node) -> Iterator[Node]:
+    yield group
+    for member in group["task"].items():
+        if "group" in member.mapping:
+            yield from with_inline_groups(member)
+
+
+def named_members(group: Node) -> list[tuple[Node, Node]]:
+    return [(member, name) for member in group["task"].items() if (name := _name_of(member)).text]
+
+
+def references(group: Node) -> Iterator[Node]:
+    """The names, at any depth, of the members that must be defined in another file."""
+    for owner in with_inline_groups(group):
+        for member, name in named_members(owner):
+            if "include" not in member.mapping and not _is_inline(member):
+                yield name
+
+
+def tasks_below(context: Context, group: Node) -> Iterator[MemberTask]:
+    """It is lazy, so that a search can end at the first task that fits."""
+    overrides: dict[str, Node] = {}
+    for owner in _with_ancestors(group.parent):
+        overrides |= _overrides(owner)
+    return _tasks_of(context, group, overrides, set())
+
+
+def _tasks_of(
+    context: Context, group: Node, outer: dict[str, Node], opened: set[str]
+) -> Iterator[MemberTask]:
+    """An outer group's settings win over an inner one's, and a listed task's own win over both."""
+    overrides = _overrides(group) | outer
+    for member in group["task"].items():
+        name, given = _name_of(member).text, member.mapping
+        if name is None or "include" in given:
+            yield MemberTask(None, {})
+        elif "group" in given and _is_inline(member) and not context.facts(NAMES, name):
+            yield from _tasks_of(context, member, overrides, opened)
+        else:
+            yield from _tasks_named(context, name, overrides | _overrides(member), opened)
+
+
+def _tasks_named(
+    context: Context, name: str, overrides: dict[str, Node], opened: set[str]
+) -> Iterator[MemberTask]:
+    tagged = (task for tag in context.facts(TAGS, name) for task in context.facts(NAMES, tag.data))
+    is_defined = False
+    for holder in chain(context.facts(NAMES, name), tagged):
+        is_defined = True
+        if holder.data is not None:
+            yield MemberTask(holder, overrides)
+        elif len(opened) >= MOST_GROUPS:
+            yield MemberTask(None, {})
+        elif holder.file not in opened:
+            opened.add(holder.file)
+            yield from _tasks_of(context, holder.node.document.root, overrides, opened)
+    if not is_defined:
+        yield MemberTask(None, overrides)
+
+
+def _overrides(owner: Node) -> dict[str, Node]:
+    return {key: owner[key] for key in owner.mapping if key not in _GROUP_KEYS}
+
+
+def _name_of(member: Node) -> Node:
+    return member["group" if "group" in member.mapping else "task"] if member.mapping else member
+
+
+def _is_inline(member: Node) -> bool:
+    """Whether a member is defined where it stands. The group above it may supply the dataset."""
+    if "group" in member.mapping:
+        return "task" in member.mapping
+    return any(not _DATA_KEYS.isdisjoint(node.mapping) for node in _with_ancestors(member))
+
+
+def _with_ancestors(node: Node | None) -> Iterator[Node]:
+    while node is not None:
+        yield node
+        node = node.parent
