@@ -1,6 +1,6 @@
 title: lm-evaluation-harness
 applies: harness_kind(value) != null
-unless: [KEY.MISSPELT]
+misspellings: false
 facts:
   harness_names: {when: [$.task, $.group], key: registered_name(value), data: reported_scores(value)}
   harness_tags: {when: [$.tag, "$.tag[*]", $.group, "$.group[*]"], key: registered_tag(value), data: $.task}

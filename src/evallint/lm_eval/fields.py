@@ -28,6 +28,7 @@ SETTINGS_OF = {
 _RATES = frozenset(
     ("acc", "acc_bytes", "acc_mutual_info", "acc_norm", "exact_match", "f1", "precision", "recall")
 )
+_NO_ERRORS = Unrecorded("with bootstrap_iters 0, no standard error is computed")
 _MATCHING_FILTERS = ("regex", "multi_choice_regex", "regex_pos")
 _BOOTSTRAPPED = ("bleu", "chrf", "chrf++", "f1", "matthews_corrcoef", "median", "perplexity", "ter")
 _PROMPT_KEYS = ("doc_to_text", "doc_to_image", "doc_to_audio", "use_prompt", "description", "gen_prefix")
@@ -92,9 +93,7 @@ def task_fields(task: dict[str, Any], metric: str, filter_name: str, run: Run) -
         | _exact(_pick(task["dataset_kwargs"], "revision")),
         "missing_states": _fallbacks(task, steps),
         "aggregation": _exact({"over_items": aggregation}),
-        "uncertainty": {
-            "method": _error_method(aggregation) if run.has_errors else Incidental("not computed")
-        },
+        "uncertainty": {"method": _error_method(aggregation) if run.has_errors else _NO_ERRORS},
     }
 
 

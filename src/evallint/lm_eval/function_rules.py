@@ -122,7 +122,11 @@ def _missing_module(node: Node, name: str, context: Context) -> Failure | None:
     beside, workspace = node.document.source.path, context.workspace
     if importable_module(name, beside, workspace):
         return None
-    if nearest(name, ["utils"], likeness=0.8) and local_module("utils", beside, workspace):
+    if (
+        nearest(name, ["utils"], likeness=0.8)
+        and "." not in name
+        and local_module("utils", beside, workspace)
+    ):
         advice = "did you mean 'utils'?"
     elif _NEVER_INSTALLED.fullmatch(name):
         advice = "the module is looked for beside the file that has the tag"

@@ -24,6 +24,7 @@ class Release(NamedTuple):
     numbers_repeated_members: bool = False
     """A task that a group lists twice, with settings, is run twice."""
     names_members_by_prompt: bool = False
+    lists_metadata: bool = False
 
 
 def release_of(folder: str, workspace: Workspace) -> Release:
@@ -39,6 +40,7 @@ def release_of(folder: str, workspace: Workspace) -> Release:
                     reads_member_includes=bool(_LOADS_MEMBER_BESIDE_GROUP.search(code)),
                     numbers_repeated_members=b"num_duplicate" in code,
                     names_members_by_prompt=b"def check_prompt_config" in code,
+                    lists_metadata=b"def include_task_folder" in code,
                 )
         return release_of(os.path.dirname(folder), workspace) if folder != workspace.root else Release()
 

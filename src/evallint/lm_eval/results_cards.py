@@ -47,6 +47,7 @@ class Results:
     def __init__(self, root: Node) -> None:
         self._root = root
         self._options = root["config"]
+        self._has_errors = _number(self._options["bootstrap_iters"]) != 0
         self._figures = {
             figure[:3]: figure for scores in root["results"].children() for figure in _figures_in(scores)
         }
@@ -75,7 +76,7 @@ class Results:
             {**fields, "higher_is_better": direction if type(direction) is bool else None},
             subject=subject,
             score=None if value is None else Score(value, figure.error),
-            proofs=self._proofs(tasks),
+            proofs=self._proofs(tasks) | ({} if self._has_errors else {"uncertainty": "none is computed"}),
             notes=notes,
             locate=lambda field: self._locate(figure, field),
         )
@@ -149,7 +150,7 @@ class Results:
         return Run(
             items=items,
             are_picked=type(items) is int and not _number(options["limit"]),
-            has_errors=_number(options["bootstrap_iters"]) != 0,
+            has_errors=self._has_errors,
             split_size=None if size is None else int(size),
             shots=next((int(count) for count in map(_number, counts) if count is not None), None),
             shot_seed=seed.value if seed.is_given else Unrecorded("the run has no fewshot_seed"),

@@ -79,6 +79,9 @@ def _reworded(fault: Failure, workspace: Workspace) -> Failure | None:
         return _unknown_setting(fault, owner, workspace)
     if not node.exists:
         return _absent_key(fault, owner, workspace)
+    if node.key == "metadata" and type(node.value) is list:
+        is_valid = release_for(node.document.source.path, workspace).lists_metadata
+        return None if is_valid else fault._replace(help="remove the dash; a list was valid in release 0.4.0")
     if "text" in fault.label and type(node.value) is bool:
         return fault._replace(help=f"the harness reads {node.typed} as {show(node.value)}; put it in quotes")
     if "text" in fault.label and type(node.value) is dict and node.typed.startswith("{"):
