@@ -4,7 +4,7 @@ misspellings: false
 facts:
   harness_names: {when: [$.task, $.group], key: registered_name(value), data: reported_scores(value)}
   harness_tags: {when: [$.tag, "$.tag[*]", $.group, "$.group[*]"], key: registered_tag(value), data: $.task}
-  harness_folders: {when: [$.task, $.group], key: registered_folder(value)}
+  harness_groups: {when: $.group, key: registered_name(value), data: group_outline(value)}
   harness_templates: {when: [$.include, "$.include[*]"], key: included_task_file(value), data: "null"}
 
 x-task: &task |
@@ -78,7 +78,7 @@ rules:
   - id: LMEVAL.GROUP_MEMBER
     when: [$.group, "$.task[0]"]
     assert: >-
-      harness_kind(value) == 'group' -> (key == 'group' ? members_resolve($) : members_are_listed_plainly($))
+      key == 'group' ? members_resolve(value) : (harness_kind(value) == 'group' -> members_are_listed_plainly($))
     level: error
     unless: [LMEVAL.SCHEMA]
     help: define it, or correct the name
@@ -93,7 +93,7 @@ rules:
 
   - id: LMEVAL.GROUP_METRIC
     when: $.group
-    assert: harness_kind(value) == 'group' -> aggregates_are_reported(parent)
+    assert: aggregates_are_reported(value)
     level: error
     unless: [LMEVAL.SCHEMA]
     help: aggregate a metric and a filter that the members have

@@ -290,3 +290,50 @@ def test_broken_front_matter_names_the_place(compare):
     with pytest.raises(EvallintError) as raised:
         compare(MODEL_CARD, MODEL_CARD.replace("license: mit", "license: a: b"), ".md")
     assert raised.value.location.line == 2
+
+
+def picked(count=100, limit=None, fingerprint=None):
+    sizes = {"n-samples": {"quiz": {"original": 500, "effective": count}}}
+    return results(options={"limit": limit}, task_hashes={"quiz": fingerprint}, **sizes)
+
+
+def scored(metric, value):
+    return results(results={"quiz": {f"{metric},none": value}})
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        (picked(limit=100), picked(limit=100), "comparable"),
+        (picked(limit=100), picked(), "undetermined"),
+        (picked(fingerprint="aa"), picked(fingerprint="bb"), "undetermined"),
+        (picked(fingerprint="aa"), picked(fingerprint="aa"), "comparable"),
+        (picked(), picked(50), "not_directly_comparable"),
+        (results(), results(options={"bootstrap_iters": 0}), "undetermined"),
+        (results(options={"bootstrap_iters": 0}), results(options={"bootstrap_iters": 0}), "comparable"),
+        (scored("f1", 0.77), scored("f1", 75.0), "not_directly_comparable"),
+        (results(score=0.77), results(score="75.0"), "not_directly_comparable"),
+        (results(options={"limit": 100}), results(options={"limit": "100"}), "comparable"),
+    ],
+)
+def test_what_a_run_leaves_unsaid(compare, first, second, verdict):
+    assert compare(first, second).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "verdict"),
+    [
+        ("def h(doc): return 1", "unused = 0\ndef h(doc):  return 1", "comparable"),
+        ("def h(doc): return 1", "def h(doc): return 2", "not_directly_comparable"),
+        ("def h(:", "def h(:", "undetermined"),
+        (None, None, "undetermined"),
+    ],
+)
+def test_the_code_that_a_prompt_imports(project, first, second, verdict):
+    for folder, helper in (("a", first), ("b", second)):
+        text = "task: quiz\ndataset_path: a\ndoc_to_text: !function utils.ask\nmetadata: {version: 1}\n"
+        project({f"{folder}/quiz.yaml": text})
+        if helper:
+            code = "from helpers import h\ndef ask(doc): return h(doc)"
+            project({f"{folder}/utils.py": code, f"{folder}/helpers.py": helper})
+    assert evallint.compare("a/quiz.yaml", "b/quiz.yaml").verdict == verdict

@@ -93,3 +93,47 @@ def test_aggregated_metrics(lint, task, lines, members, aggregate, advice):
 )
 def test_names_share_one_namespace(found, task, files, expected):
     assert found(task() | files) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("group: g\ntask: [quiz, quiz]\nversion: 1\n", ["GROUP_MEMBER g.yaml:2", "SCHEMA g.yaml:3"]),
+        ("group: g\ntask:\n  - quiz\n  -\n", ["SCHEMA g.yaml:4"]),
+        ("group: g\ntasks: [quiz]\n", ["SCHEMA g.yaml:2"]),
+        ("group: g\ntasks: [quiz]\naggregate_metric_list: [{metric: acc}]\n", ["SCHEMA g.yaml:2"]),
+        ("group: g\ntask: quiz\n", ["SCHEMA g.yaml:2"]),
+        ("group: g\ntask: backup\n", []),
+        ("group: g\ntasks: [backup]\n", []),
+        ("include: _gone\ntask: g\ndataset_name: x\nfoo: 1\n", ["INCLUDE g.yaml:1", "SCHEMA g.yaml:4"]),
+        ("include: [src]\ntask: build\nexclude: [docs]\n", []),
+        (
+            "task: g\ndataset_path: a\ntest_split: b\ndoc_to_txt: c\ndoc_to_targt: d\n",
+            ["SCHEMA g.yaml:4", "SCHEMA g.yaml:5"],
+        ),
+    ],
+)
+def test_a_fault_does_not_hide_the_file(found, task, text, expected):
+    assert found(task() | {"g.yaml": text}) == expected
+
+
+def test_a_members_own_metrics_count(found, task):
+    files = group(
+        "[{task: quiz, metric_list: [{metric: bleu}]}]", "aggregate_metric_list: {metric: exact_match}\n"
+    )
+    assert found(task() | files) == ["GROUP_METRIC suite.yaml:3"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "members", "setting", "expected"),
+    [
+        ("", "[{task: quiz, num_fewshot: 5}]", "", ["FEWSHOT_LEAK suite.yaml:2"]),
+        ("tag: easy\n", "[easy]", "num_fewshot: 5\n", ["FEWSHOT_LEAK suite.yaml:3"]),
+        ("num_fewshot: 1\n", "[quiz]", "num_fewshot: 5\n", ["FEWSHOT_LEAK _base:2"]),
+        ("", "[{task: quiz, num_fewshot: 0}]", "num_fewshot: 5\n", []),
+        ("", "[{task: quiz, num_fewshot: 5, fewshot_split: train}]", "", []),
+        ("", "[{task: hellaswag, num_fewshot: 5}]", "", []),
+    ],
+)
+def test_a_group_that_turns_shots_on(found, task, lines, members, setting, expected):
+    assert found(task(lines) | group(members, setting)) == expected

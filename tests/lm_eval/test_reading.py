@@ -1,5 +1,7 @@
 """Recognising the harness's files, merging their includes, and the hook's dependants."""
 
+import subprocess
+
 import pytest
 
 import evallint
@@ -27,6 +29,10 @@ OTHER_TOOLS = {
 @pytest.mark.parametrize("text", OTHER_TOOLS.values(), ids=OTHER_TOOLS)
 def test_other_tools_files_are_left_alone(found, text):
     assert found(text) == []
+
+
+def test_the_forks_own_tasks_are_left_alone(found):
+    assert found({"lmms_eval/tasks/a.yaml": "task: a\ndoc_to_text: q\nmetadata: [{version: 1}]\n"}) == []
 
 
 def test_users_rules_see_the_merged_config_in_yaml_1_1(lint, task):
@@ -133,3 +139,14 @@ def test_the_hook_checks_dependants(commit, cli, task, is_warm, name, text, expe
         (folder / name).write_text(text)
     result = cli("check", "--changed", "--format", "concise", name)
     assert result.status == 1 and expected in result.out and "unrelated.yaml" not in result.out
+
+
+@pytest.mark.parametrize("mode", [("--changed",), ("--changed-since", "HEAD")])
+@pytest.mark.parametrize(("name", "rule"), [("capitals.py", "FUNCTION"), ("quiz.yaml", "GROUP_MEMBER")])
+def test_a_deleted_module_or_member_is_not_taken_for_an_installed_one(commit, cli, task, mode, name, rule):
+    files = {"capitals.py": "def clean(docs): ...\n", "suite.yaml": "group: suite\ntask: [quiz, gsm8k]\n"}
+    folder = commit(task("process_docs: !function capitals.clean\n") | files)
+    assert cli("check").status == 0
+    subprocess.run(["git", "rm", "-q", name], cwd=folder, check=True)
+    result = cli("check", *mode, "--format", "concise")
+    assert result.status == 1 and result.out.count("error[") == result.out.count(f"LMEVAL.{rule}") == 1

@@ -3,6 +3,7 @@
 import pytest
 
 CHOICE = "output_type: multiple_choice\ndoc_to_choice: [a, b]\n"
+STEP = "filter_list: [{name: a, filter: [{function: %s}]}]\n"
 CALL = "process_docs: !function utils.clean\n"
 
 
@@ -18,6 +19,21 @@ CALL = "process_docs: !function utils.clean\n"
         ("filter_list: [{name: a, filter: [{function: regx}]}]\n", "SCHEMA", "did you mean 'regex'?"),
         ("---\ntask: b\ninclude: _base\n", "SCHEMA", "one document a file"),
         ("num_fewshots: 3\n", "SCHEMA", "did you mean 'num_fewshot'?"),
+        (STEP % "regex, regex_patern: a", "SCHEMA", "did you mean 'regex_pattern'?"),
+        (STEP % "take_first, k: 1", "SCHEMA", "has no option 'k'"),
+        (STEP % "take_first_k", "SCHEMA", "lacks 'k'"),
+        ("filter_list: [{nme: a, filter: []}]\n", "SCHEMA", "did you mean 'name'?"),
+        ("generation_kwargs: {temperature: hot}\n", "SCHEMA", "expected a number"),
+        ("generation_kwargs: {untill: [a]}\n", "SCHEMA", "did you mean 'until'?"),
+        ("doc_to_text: {{question}}\n", "SCHEMA", "put it in quotes"),
+        ("metadata: [{version: 1}]\n", "SCHEMA", "valid in release 0.4.0"),
+        ("metric_list: [{metrc: bleu}]\n", "METRIC", "did you mean 'metric'?"),
+        ("metric_list: [{metric: bleu, aggregation: average}]\n", "METRIC", "no aggregation 'average'"),
+        ("doc_to_text: 'Q: {question.text}'\n", "TEMPLATE", "write {{question.text}}"),
+        ("doc_to_text: '{choices[0]} {{q}}'\n", "TEMPLATE", "write {{choices[0]}}"),
+        ("doc_to_text: 'Q: { question }'\n", "TEMPLATE", "write {{question}}"),
+        ("doc_to_text: 'Q: {question}}'\n", "TEMPLATE", "write {{question}}"),
+        ("doc_to_text: '{{context}} Q: {q}'\n", "TEMPLATE", "write {{q}}"),
         ("description: 'a\\nb'\n", "LITERAL_ESCAPE", "'description' has a backslash"),
         ("doc_to_text: |\n  {% if a %}\\n{% endif %}\n", "LITERAL_ESCAPE", "'doc_to_text'"),
         ("fewshot_delimiter: \\n\\n\n", "LITERAL_ESCAPE", "'fewshot_delimiter'"),
@@ -70,6 +86,10 @@ def test_one_fault_gives_one_finding(lint, task, lines, rule, words):
         "filter_list: [{name: a, filter: [{function: registered_elsewhere}]}]\n",
         "class: !function some_package.Task\nrecipe: anything\n",
         "metadata: {class: easy}\n",
+        "doc_to_text: '{% raw %}{name}{% endraw %} {{q}}'\n",
+        """doc_to_text: '{{q}} Reply as {"a": {answer}}'\n""",
+        "generation_kwargs: {temperature: 1e-5, max_new_tokens: 5, max_tokens: 5}\n",
+        "doc_to_text: !function package.ask\nmetric_list: [{metric: bleu, aggregation: own}]\n",
     ],
 )
 def test_sound_tasks_pass(found, task, lines):
@@ -85,6 +105,18 @@ def test_a_near_name_may_be_registered_by_the_tasks_own_code(lint, task):
 def test_a_misspelt_needed_key_is_not_also_absent(found, task):
     text = task()["_base"].replace("dataset_path", "data_path")
     assert found("task: quiz\n" + text) == ["SCHEMA a.yaml:2"]
+
+
+def test_a_misspelt_key_is_renamed(lint, task):
+    for options in ({}, {"select": ["LMEVAL"]}):
+        [finding] = lint(task("num_fewshots: 0\n"), **options)
+        assert finding.rule == "LMEVAL.SCHEMA"
+        assert [(edit.text, edit.safe) for edit in finding.edits] == [("num_fewshot", True)]
+
+
+def test_each_heir_is_judged_by_its_own_output_type(found, task):
+    files = task(CHOICE, "metric_list: [{metric: acc}]\n") | {"z.yaml": "include: _base\ntask: z\n"}
+    assert found(files) == ["METRIC _base:5"]
 
 
 def test_a_nameless_task_is_reported_unless_it_is_included(found, task):
@@ -175,3 +207,20 @@ def test_a_change_to_the_score_needs_a_new_version(commit, found, task, name, ol
     commit(files)
     assert old in files[name]
     assert found({name: files[name].replace(old, new)}, changed_since="HEAD") == expected
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from helpers import cut\ndef clean(docs): return cut(docs)",
+        "import helpers\ndef clean(docs): return helpers.cut(docs)",
+        "from . import helpers as h\ndef clean(docs): return h.cut(docs)",
+        "from helpers import *\ndef clean(docs): return cut(docs)",
+        "from .helpers import cut as clean",
+        "def clean(docs):\n    from helpers import cut\n    return cut(docs)",
+    ],
+)
+def test_a_change_to_an_imported_module_needs_a_new_version(commit, found, task, code):
+    commit(task(CALL) | {"utils.py": code, "helpers.py": "import utils\ndef cut(docs): return docs[:10]"})
+    edited = {"helpers.py": "import utils\ndef cut(docs): return docs[:20]"}
+    assert found(edited, changed_since="HEAD") == ["VERSION_BUMP quiz.yaml:3"]

@@ -130,7 +130,7 @@ def _missing_module(node: Node, name: str, context: Context) -> Failure | None:
         advice = "did you mean 'utils'?"
     elif _NEVER_INSTALLED.fullmatch(name):
         advice = "the module is looked for beside the file that has the tag"
-    elif (former := context.base) and local_module(name, beside, former):
+    elif (former := context.former) and local_module(name, beside, former):
         advice = "it was there before this change; restore it, or remove the tag"
     else:
         return None

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
 
 from evallint.documents.nodes import Node
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Context
+from evallint.language.facts import Fact, address_of
 from evallint.language.failures import Failure
-from evallint.language.registry import check
+from evallint.language.registry import check, function
 from evallint.language.values import show
 from evallint.lm_eval.members import (
     MOST_GROUPS,
@@ -17,11 +19,13 @@ from evallint.lm_eval.members import (
     named_members,
     references,
     tasks_below,
+    tasks_named,
     with_inline_groups,
 )
 from evallint.lm_eval.metrics import Scores, scores_of
-from evallint.lm_eval.name_rules import FOLDERS, NAMES, TAGS
+from evallint.lm_eval.name_rules import GROUPS, NAMES, TAGS
 from evallint.lm_eval.reading import harness_file, one_or_many
+from evallint.lm_eval.reading_rules import harness_kind
 from evallint.lm_eval.releases import release_for
 from evallint.spelling import did_you_mean, listing, nearest
 
@@ -29,29 +33,52 @@ _SCORING_KEYS = frozenset(("class", "filter_list", "metric_list", "output_type",
 _SHORTEST_WORD = 4
 
 
+@function(nodes=True)
+def group_outline(context: Context, name: Node) -> list[Any]:
+    """The members' names and, unless a setting bears on them, the aggregated scores.
+
+    With these a sound group is passed without reading its file again.
+    """
+    group = name.document.root
+    is_plain = _SCORING_KEYS.isdisjoint(group.mapping) and all(
+        member.text for member in group["task"].items()
+    )
+    wanted = [score for entry in one_or_many(group["aggregate_metric_list"]) for score in _wanted_by(entry)]
+    return [[member.value for member in references(group)], wanted if is_plain else None]
+
+
 @check(piecewise=True)
-def members_resolve(context: Context, group: Node) -> Iterator[Failure]:
+def members_resolve(context: Context, title: Node) -> Iterator[Failure]:
+    outline = _outline_of(context, title)
+    if outline and all(
+        _is_defined(context, m) and not _leads_to(context, m, title.value) for m in outline[0]
+    ):
+        return
+    if harness_kind(context, title) != "group":
+        return
+    group = title.document.root
     names = {name.value: name for name in reversed(list(references(group)))}
     for name in names.values():
-        if context.facts(NAMES, name.value):
-            if _leads_to(context, name.value, group["group"].value):
-                reason = f"{show(name.value)} makes this group a member of itself"
-                yield Failure(
-                    name, reason, help="remove it, or give the group and the member different names"
-                )
-        elif not context.facts(TAGS, name.value):
+        if not _is_defined(context, name.value):
             yield from _undefined(context, name, group, names)
+        elif _leads_to(context, name.value, title.value):
+            reason = f"{show(name.value)} makes this group a member of itself"
+            yield Failure(name, reason, help="remove it, or give the group and the member different names")
 
 
 @check(piecewise=True)
-def aggregates_are_reported(context: Context, group: Node) -> Iterator[Failure]:
-    for owner in with_inline_groups(group):
+def aggregates_are_reported(context: Context, title: Node) -> Iterator[Failure]:
+    members, wanted = _outline_of(context, title) or ((), None)
+    if wanted is not None and not any(
+        _unreported((task for name in members for task in tasks_named(context, name, {}, set())), *score)
+        for score in wanted
+    ):
+        return
+    for owner in with_inline_groups(title.document.root) if harness_kind(context, title) == "group" else ():
         for entry in one_or_many(owner["aggregate_metric_list"]):
-            metric = entry["metric"].text
-            filters = [node.text for node in one_or_many(entry["filter_list"])] or [None]
-            for filter_name in filters if metric else ():
-                if fault := _unreported(context, owner, entry, str(metric), filter_name):
-                    yield fault
+            for score in _wanted_by(entry):
+                if fault := _unreported(tasks_below(context, owner), *score):
+                    yield Failure(entry, f"{fault[0]}, so the group gets no such score", help=fault[1])
                     break
 
 
@@ -73,18 +100,48 @@ def members_are_listed_plainly(context: Context, group: Node) -> Iterator[Failur
                 yield Failure(name, reason, help=advice, related=(("never read", member["include"]),))
 
 
+def _outline_of(context: Context, title: Node) -> Any:
+    address = address_of(title)
+    return next((fact.data for fact in context.facts(GROUPS, title.text) if fact.address == address), None)
+
+
+def _is_defined(context: Context, name: str) -> bool:
+    return bool(context.facts(NAMES, name) or context.facts(TAGS, name))
+
+
+def _wanted_by(entry: Node) -> list[tuple[str, str | None]]:
+    """The metric under each filter that is named. None is any filter."""
+    metric, filters = entry["metric"].text, [node.text for node in one_or_many(entry["filter_list"])]
+    return [(metric, filter_name) for filter_name in filters or [None]] if metric else []
+
+
 def _undefined(context: Context, name: Node, group: Node, listed: Collection[str]) -> Iterator[Failure]:
-    folder = os.path.dirname(name.document.source.path)
-    unlisted = {fact.data for fact in context.facts(FOLDERS, folder)} - {*listed, group["group"].text}
+    path = name.document.source.path
+    release = release_for(path, context.workspace)
+    unlisted = _names_beside(context, path) - {*listed, group["group"].text}
     reason = f"{show(name.value)} is not a task, group or tag in this project"
-    if former := _former_names(context.base).get(name.value):
-        advice = f"{context.workspace.show(former)} defined it before this change; restore it, or remove the member"
+    if former := _former_names(context.former).get(name.value):
+        advice = f"it was in {context.workspace.show(former)} before this change; restore or remove it"
         yield Failure(name, reason, "no longer defined", advice)
-    elif release_for(name.document.source.path, context.workspace).tree:
+    elif release.tree and not release.has_registry:
         yield Failure(name, reason, "not defined", did_you_mean(name.value, unlisted))
     # Elsewhere it may be one of the harness's built-in tasks, unless it is plainly a slip.
     elif meant := next((other for other in sorted(unlisted) if _is_slip(name.value, other)), None):
         yield Failure(name, reason, "not defined", f"did you mean '{meant}'?", level="warning")
+
+
+def _names_beside(context: Context, path: str) -> set[str]:
+    """The tasks and groups that are defined in the same folder as a file."""
+
+    def by_folder() -> dict[str, list[Fact]]:
+        folders: dict[str, list[Fact]] = {}
+        for fact in context.all_facts(NAMES):
+            folders.setdefault(os.path.dirname(fact.file), []).append(fact)
+        return folders
+
+    folder, once = os.path.dirname(path), context.workspace.once
+    facts = once("lm-eval names by folder", by_folder).get(folder, ())
+    return once(("lm-eval names", folder), lambda: {fact.node.value for fact in facts})
 
 
 def _former_names(former: Workspace | None) -> dict[str, str]:
@@ -122,21 +179,20 @@ def _leads_to(context: Context, start: str, target: object) -> bool:
     pending, opened = [start], set[str]()
     while pending and len(opened) < MOST_GROUPS:
         name = pending.pop()
-        holders = context.facts(NAMES, name)
-        if holders and holders[0].data is None and name not in opened:
+        outlines = context.facts(GROUPS, name)
+        if outlines and name not in opened and outlines[0].file == context.facts(NAMES, name)[0].file:
             if name == target:
                 return True
             opened.add(name)
-            pending += (member.value for member in references(holders[0].node.document.root))
+            pending += outlines[0].data[0]
     return False
 
 
-def _unreported(
-    context: Context, group: Node, entry: Node, metric: str, filter_name: str | None
-) -> Failure | None:
+def _unreported(tasks: Iterable[MemberTask], metric: str, filter_name: str | None) -> tuple[str, str] | None:
+    """The reason and the help, if none of the tasks reports this score."""
     metrics: set[str] = set()
     filters: set[str] = set()
-    for scores in map(_scores_of, tasks_below(context, group)):
+    for scores in map(_scores_of, tasks):
         if scores.metrics is not None and metric not in scores.metrics:
             metrics.update(scores.metrics)
         elif filter_name is None or scores.filters is None or filter_name in scores.filters:
@@ -151,7 +207,7 @@ def _unreported(
         advice = f"the members report {listing(map(show, sorted(metrics)))}"
     else:
         return None
-    return Failure(entry, f"{reason}, so the group gets no such score", help=advice)
+    return reason, advice
 
 
 def _scores_of(task: MemberTask) -> Scores:

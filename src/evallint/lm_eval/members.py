@@ -11,7 +11,7 @@ from evallint.lm_eval.name_rules import NAMES, TAGS
 
 MOST_GROUPS = 200
 """How many groups below one group are looked into."""
-_DATA_KEYS = frozenset(("custom_dataset", "dataset_path"))
+_DEFINING_KEYS = frozenset(("class", "custom_dataset", "dataset_path"))
 _GROUP_KEYS = frozenset(("aggregate_metric_list", "group", "group_alias", "include", "metadata", "task"))
 _WHOLE_TASK_KEYS = frozenset(("dataset_path", "doc_to_text", "doc_to_target"))
 
@@ -70,10 +70,10 @@ def _tasks_of(
         elif "group" in given and _is_inline(member) and not context.facts(NAMES, name):
             yield from _tasks_of(context, member, overrides, opened)
         else:
-            yield from _tasks_named(context, name, overrides | _overrides(member), opened)
+            yield from tasks_named(context, name, overrides | _overrides(member), opened)
 
 
-def _tasks_named(
+def tasks_named(
     context: Context, name: str, overrides: dict[str, Node], opened: set[str]
 ) -> Iterator[MemberTask]:
     tagged = (task for tag in context.facts(TAGS, name) for task in context.facts(NAMES, tag.data))
@@ -103,7 +103,7 @@ def _is_inline(member: Node) -> bool:
     """Whether a member is defined where it stands. The group above it may supply the dataset."""
     if "group" in member.mapping:
         return "task" in member.mapping
-    return any(not _DATA_KEYS.isdisjoint(node.mapping) for node in _with_ancestors(member))
+    return any(not _DEFINING_KEYS.isdisjoint(node.mapping) for node in _with_ancestors(member))
 
 
 def _with_ancestors(node: Node | None) -> Iterator[Node]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -17,7 +16,7 @@ from evallint.lm_eval.metrics import Scores, scores_of
 from evallint.lm_eval.reading import HarnessFile
 from evallint.lm_eval.releases import release_for
 
-NAMES, TAGS, FOLDERS = "harness_names", "harness_tags", "harness_folders"
+NAMES, TAGS, GROUPS = "harness_names", "harness_tags", "harness_groups"
 _NAMING_KEY = {"task": "task", "python task": "task", "group": "group"}
 
 
@@ -31,11 +30,6 @@ def registered_name(context: Context, node: Node) -> str | None:
 def registered_tag(context: Context, node: Node) -> str | None:
     """A group's tags are not registered. A task's `group` is how early releases spell a tag."""
     return node.text if _naming_key(node) == "task" else None
-
-
-@function(nodes=True)
-def registered_folder(context: Context, node: Node) -> str | None:
-    return os.path.dirname(node.document.source.path) if _naming_key(node) == node.key else None
 
 
 @function(nodes=True)

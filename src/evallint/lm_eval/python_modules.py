@@ -8,6 +8,7 @@ import re
 import symtable
 import warnings
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
 from evallint.documents.workspace import OutsideProject, Workspace
@@ -27,15 +28,19 @@ class Module:
         """None if it cannot be read, or does not parse."""
         self.names: frozenset[str] = frozenset()
         self.fault: tuple[str, Location] | None = None
-        self._has_dynamic_top = False
+        self._mentioned: frozenset[str] = frozenset()
         if isinstance(raw, bytes) and len(raw) <= _MAX_BYTES:
             self._read(raw)
 
     def may_have(self, name: str) -> bool:
-        """Some modules have names that cannot be seen without running them."""
-        if self.code is None or name in self.names:
+        return name in self.names or self._is_open
+
+    @cached_property
+    def _is_open(self) -> bool:
+        """Whether it may have names that cannot be seen without running it."""
+        if self.code is None or not _MAKES_NAMES_AT_TOP.isdisjoint(self._mentioned):
             return True
-        return self._has_dynamic_top or bool(_MAKES_NAMES.search(self.code))
+        return bool(_MAKES_NAMES.search(self.code))
 
     def _read(self, raw: bytes) -> None:
         try:
@@ -52,7 +57,7 @@ class Module:
             for symbol in table.get_symbols()
             if symbol.is_assigned() or symbol.is_imported() or symbol.is_declared_global()
         )
-        self._has_dynamic_top = not _MAKES_NAMES_AT_TOP.isdisjoint(table.get_identifiers())
+        self._mentioned = frozenset(table.get_identifiers())
 
 
 def parse_python(code: bytes | str) -> ast.Module:

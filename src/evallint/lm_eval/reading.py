@@ -13,6 +13,8 @@ from evallint.language.values import describe, show
 from evallint.lm_eval.recognition import ENTRY_KEYS, is_harness_config, may_be_group, may_inherit
 
 MAX_INCLUDES = 64
+# Not every task of this fork has a key that tells it apart.
+_FORK = os.sep + os.path.join("lmms_eval", "tasks", "")
 Kind = Literal["task", "python task", "group", "template", "possible group"]
 
 
@@ -37,6 +39,8 @@ def as_harness_reads(document: Document, workspace: Workspace) -> Document:
     if type(written) is not dict or ENTRY_KEYS.isdisjoint(written):
         return document
     if not (may_inherit(written) or is_harness_config(written) or may_be_group(written)):
+        return document
+    if _FORK in document.source.path:
         return document
     own = _in_yaml_1_1(document.source, document.index)
     file = HarnessFile(own)

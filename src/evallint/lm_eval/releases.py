@@ -23,8 +23,8 @@ class Release(NamedTuple):
     reads_member_includes: bool = False
     numbers_repeated_members: bool = False
     """A task that a group lists twice, with settings, is run twice."""
-    names_members_by_prompt: bool = False
-    lists_metadata: bool = False
+    has_registry: bool = False
+    """As in 0.4.0: Python code registers tasks too, a member may go unnamed, and metadata is a list."""
 
 
 def release_of(folder: str, workspace: Workspace) -> Release:
@@ -39,8 +39,7 @@ def release_of(folder: str, workspace: Workspace) -> Release:
                     takes_group_as_tag=bool(_TAGS_BY_GROUP.search(code)),
                     reads_member_includes=bool(_LOADS_MEMBER_BESIDE_GROUP.search(code)),
                     numbers_repeated_members=b"num_duplicate" in code,
-                    names_members_by_prompt=b"def check_prompt_config" in code,
-                    lists_metadata=b"def include_task_folder" in code,
+                    has_registry=b"def include_task_folder" in code,
                 )
         return release_of(os.path.dirname(folder), workspace) if folder != workspace.root else Release()
 

@@ -80,7 +80,7 @@ def _reworded(fault: Failure, workspace: Workspace) -> Failure | None:
     if not node.exists:
         return _absent_key(fault, owner, workspace)
     if node.key == "metadata" and type(node.value) is list:
-        is_valid = release_for(node.document.source.path, workspace).lists_metadata
+        is_valid = release_for(node.document.source.path, workspace).has_registry
         return None if is_valid else fault._replace(help="remove the dash; a list was valid in release 0.4.0")
     if "text" in fault.label and type(node.value) is bool:
         return fault._replace(help=f"the harness reads {node.typed} as {show(node.value)}; put it in quotes")
@@ -117,7 +117,7 @@ def _absent_key(fault: Failure, owner: Node, workspace: Workspace) -> Failure | 
     """A key that is there, but misspelt, is one fault."""
     key = str(fault.node.key)
     if "use_prompt" in owner.mapping and key == "task" and owner.parent is not None:
-        return None if release_for(owner.document.source.path, workspace).names_members_by_prompt else fault
+        return None if release_for(owner.document.source.path, workspace).has_registry else fault
     typed = next((each for each in owner.mapping if misspelling_of(each, frozenset((key,)))), None)
     if typed is None:
         return fault
