@@ -88,7 +88,7 @@ def test_one_fault_gives_one_finding(lint, task, lines, rule, words):
         "metadata: {class: easy}\n",
         "doc_to_text: '{% raw %}{name}{% endraw %} {{q}}'\n",
         """doc_to_text: '{{q}} Reply as {"a": {answer}}'\n""",
-        "generation_kwargs: {temperature: 1e-5, max_new_tokens: 5, max_tokens: 5}\n",
+        "generation_kwargs: {temperature: '0.7', max_new_tokens: 5, max_tokens: 5}\n",
         "doc_to_text: !function package.ask\nmetric_list: [{metric: bleu, aggregation: own}]\n",
     ],
 )
