@@ -8,7 +8,7 @@ rules:
     assert: panel_is_readable(value)
     level: error
     unless: [SCHEMA.INVALID]
-    help: "`data` names a CSV, TSV, JSON Lines or Parquet file inside the project"
+    help: mend the file, or give `data` the name of a CSV, TSV, JSON Lines or Parquet file in the project
     summary: The table, each column that is named, and each outcome can be read.
     why: A figure that could not be recomputed must not look like one that was.
     examples:

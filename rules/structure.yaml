@@ -56,7 +56,7 @@ rules:
       - UNC.SAMPLES
       - PANEL.CELLS
       - PANEL.STATUS
-    help: correct the value to one that the message expects
+    help: change the value, or remove the key if it is optional
     summary: Each value has the right type, and lies in its range or among its choices.
     why: A quoted number or an alpha of 5 passes a test of presence, then breaks or misleads whatever reads it.
     see: the chapter, §III

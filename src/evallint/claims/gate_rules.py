@@ -127,7 +127,8 @@ def _unfavourable(differences: dict[str, float | None], direction: int) -> _Obje
     for name, value in differences.items():
         if value is not None and value * direction <= 0:
             better = "higher" if direction > 0 else "lower"
-            return f"{name} is {value:.3g}, and {better} is better", "a contrast is candidate minus baseline"
+            advice = "remove `promote`, or list the candidate first: a contrast is candidate minus baseline"
+            return f"{name} is {value:.3g}, and {better} is better", advice
     return None
 
 

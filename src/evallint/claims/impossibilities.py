@@ -79,9 +79,7 @@ def _estimate_faults(evidence: Evidence, figure: Figure) -> Iterator[Failure]:
     rows = claim.node["n"].value
     is_pooled = if_possible(lambda: claim.recipe.estimator) in POOLED_ESTIMATORS
     if allowed and not figure.agrees(allowed):
-        yield Failure(
-            figure.node, _outside(figure, allowed), help="write a percentage with its sign, as 48.3%"
-        )
+        yield Failure(figure.node, _outside(figure, allowed), help="if it is a percentage, write it as 48.3%")
     elif (
         type(rows) is int and 0 < rows < 10**15 and is_pooled and evidence.is_rate() and not claim.is_contrast
     ):

@@ -119,7 +119,7 @@ def _count_faults(panel: Panel, column: Column, entry: Node, count: int) -> Iter
         advice = "correct the count, or the rows"
         yield Failure(entry, f"{reason}; the rarest is {show(column.levels[rarest])}, on {rows}", help=advice)
     elif found < count:
-        yield Failure(entry, reason)
+        yield Failure(entry, reason, help="correct the count, or add the rows of the levels that are lacking")
 
 
 def _empty_cells(panel: Panel) -> Iterator[Failure]:

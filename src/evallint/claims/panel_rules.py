@@ -50,7 +50,12 @@ def cells_match_design(context: Context, node: Node) -> Iterator[Failure]:
     panel = None if node["design"].is_given else _legible_panel(context, node)
     if panel and stated.value != panel.size:
         reason = f"'cells' is {stated.value:,}, but {panel.name} has {counted(panel.size, 'row')}"
-        yield Failure(stated, reason, f"expected {panel.size}", "a cell has a row even with no response")
+        yield Failure(
+            stated,
+            reason,
+            f"expected {panel.size}",
+            "count the missing rows too" * (stated.value < panel.size),
+        )
 
 
 @check(piecewise=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from evallint.claims import inference
 from evallint.claims.claim import Claim
+from evallint.claims.columns import Column
 from evallint.claims.evidence import Bounds, Evidence, Rival, Test
 from evallint.claims.figures import Counts, Expected, exactly
 from evallint.claims.labels import label_of
@@ -50,7 +51,7 @@ def _figure(compute: M) -> M:
                 return compute(self, *arguments)
             except StatsError as error:
                 reason = f"'{self.claim.name}' cannot be recomputed: {error}"
-                raise self.claim.obstacle("id", reason, "select more rows, or state no such figure") from None
+                raise self.claim.obstacle("id", reason, "select more rows, or remove the figure") from None
 
         key = (compute.__name__, *arguments)
         if key not in self.known:
@@ -163,12 +164,9 @@ class Recomputation(Evidence):
     def is_rate(self) -> bool:
         return if_possible(self.counts) is not None
 
-    @_figure
     def resampled_clusters(self) -> int:
-        sample = self._sample()
         plan = if_possible(lambda: self.recipe.plan)
-        unit = None if plan and plan.by_row else sample.unit
-        return inference.clusters_in(sample.design(self.recipe.estimator, unit))
+        return self._outline(self.recipe.estimator, None if plan and plan.by_row else self._sample().unit)[1]
 
     @_figure
     def extent(self) -> Extent:
@@ -182,10 +180,14 @@ class Recomputation(Evidence):
     def _trials(self) -> list[Counts]:
         return self.counts()
 
-    @_figure
     def _estimate_under(self, estimator: str) -> float:
-        sample = self._sample()
-        return point_estimate(sample.design(estimator, self.panel.roles.get("cluster") or sample.unit))
+        return self._outline(estimator, self.panel.roles.get("cluster") or self._sample().unit)[0]
+
+    @_figure
+    def _outline(self, estimator: str, unit: Column | None) -> tuple[float, int]:
+        """The estimate and the count of units, from one pass over the rows."""
+        design = self._sample().design(estimator, unit)
+        return point_estimate(design), inference.clusters_in(design)
 
     def _interval_design(self, plan: IntervalPlan) -> Design:
         sample = self._sample()

@@ -37,9 +37,11 @@ _SETTINGS: dict[str, Any] = {
     "memory_limit": "2GB",
     "temp_directory": "",
 }
-# NaN stands for a blank, and infinity for text that is no number.
+# NaN stands for a blank, and infinity for text that is no number. 0 and 1 come first for speed.
 _AS_NUMBER = f"""case
     when {{0}} is null then 'nan'::double
+    when {{0}} = '0' then 0
+    when {{0}} = '1' then 1
     when {{1}} then 'inf'::double
     when abs(try_cast({{0}} as double)) <= {MAX_MAGNITUDE} then try_cast({{0}} as double)
     when lower(trim({{0}})) in ('', 'na', 'n/a', '#n/a', 'nan', 'null', 'none') then 'nan'::double

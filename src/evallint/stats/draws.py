@@ -33,11 +33,9 @@ def resample_positions(
     if generator not in ("python-random", "numpy"):
         raise StatsError(f"the generator must be 'python-random' or 'numpy', not {generator!r}")
     draw = _numpy_rows(sizes, seed) if generator == "numpy" else _python_rows(sizes, resamples, seed)
+    batches = (np.asarray(draw(rows), np.intp).reshape(rows, width) for rows in batch_sizes(resamples, width))
     starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
-    return (
-        np.add(draw(rows).reshape(rows, width), starts, dtype=np.intp)
-        for rows in batch_sizes(resamples, width)
-    )
+    return (batch + starts for batch in batches) if len(sizes) > 1 else batches
 
 
 def _numpy_rows(sizes: Sequence[int], seed: int) -> _DrawRows:
