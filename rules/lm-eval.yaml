@@ -77,8 +77,7 @@ rules:
 
   - id: LMEVAL.GROUP_MEMBER
     when: [$.group, "$.task[0]"]
-    assert: >-
-      key == 'group' ? members_resolve(value) : (harness_kind(value) == 'group' -> members_are_listed_plainly($))
+    assert: members_are_sound(value)
     level: error
     unless: [LMEVAL.SCHEMA]
     help: define it, or correct the name

@@ -224,3 +224,8 @@ def test_a_change_to_an_imported_module_needs_a_new_version(commit, found, task,
     commit(task(CALL) | {"utils.py": code, "helpers.py": "import utils\ndef cut(docs): return docs[:10]"})
     edited = {"helpers.py": "import utils\ndef cut(docs): return docs[:20]"}
     assert found(edited, changed_since="HEAD") == ["VERSION_BUMP quiz.yaml:3"]
+
+
+def test_heirs_with_the_same_keys_are_judged_by_their_own_values(found, task):
+    files = task("output_type: generate_until\n") | {"z.yaml": "include: _base\ntask: z\noutput_type: free\n"}
+    assert found(files) == ["SCHEMA z.yaml:3"]

@@ -48,7 +48,14 @@ def group_outline(context: Context, name: Node) -> list[Any]:
 
 
 @check(piecewise=True)
-def members_resolve(context: Context, title: Node) -> Iterator[Failure]:
+def members_are_sound(context: Context, node: Node) -> Iterable[Failure]:
+    """At the group's name, what needs other files; at its first member, what does not."""
+    if node.key == "group":
+        return _unresolved(context, node)
+    return _faults_in_listing(context, node.document.root) if harness_kind(context, node) == "group" else ()
+
+
+def _unresolved(context: Context, title: Node) -> Iterator[Failure]:
     outline = _outline_of(context, title)
     if outline and all(
         _is_defined(context, m) and not _leads_to(context, m, title.value) for m in outline[0]
@@ -82,9 +89,7 @@ def aggregates_are_reported(context: Context, title: Node) -> Iterator[Failure]:
                     break
 
 
-@check(piecewise=True)
-def members_are_listed_plainly(context: Context, group: Node) -> Iterator[Failure]:
-    """The faults that need no other config."""
+def _faults_in_listing(context: Context, group: Node) -> Iterator[Failure]:
     release = release_for(group.document.source.path, context.workspace)
     for owner in with_inline_groups(group):
         listed: dict[str, Node] = {}

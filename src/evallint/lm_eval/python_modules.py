@@ -8,7 +8,7 @@ import re
 import symtable
 import warnings
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from evallint.documents.workspace import OutsideProject, Workspace
@@ -44,20 +44,13 @@ class Module:
 
     def _read(self, raw: bytes) -> None:
         try:
-            # The compiler's own table costs a third of what a syntax tree does.
-            table = _parsed(lambda: symtable.symtable(raw, "", "exec"))  # type: ignore[arg-type]
+            self.names, self._mentioned = _top_level_names(raw)
         except SyntaxError as error:
             line, column = error.lineno or 1, error.offset or 1
             excerpt = (error.text or "").rstrip()[:160]
             self.fault = error.msg, Location(self.path, line, column, line, column + 1, excerpt)
             return
         self.code = raw
-        self.names = frozenset(
-            symbol.get_name()
-            for symbol in table.get_symbols()
-            if symbol.is_assigned() or symbol.is_imported() or symbol.is_declared_global()
-        )
-        self._mentioned = frozenset(table.get_identifiers())
 
 
 def parse_python(code: bytes | str) -> ast.Module:
@@ -84,6 +77,15 @@ def importable_module(name: str, beside: str, workspace: Workspace) -> Module | 
     places = (beside, os.path.join(workspace.root, ""))
     found = (local_module(each, place, workspace) for place in places for each in (name, f"{name}.__init__"))
     return next(filter(None, found), None)
+
+
+@lru_cache(maxsize=64)
+def _top_level_names(code: bytes) -> tuple[frozenset[str], frozenset[str]]:
+    """Those that are bound, and all that are mentioned. Neighbouring folders often hold the same module."""
+    # The compiler's own table is cheaper than a syntax tree.
+    table = _parsed(lambda: symtable.symtable(code, "", "exec"))  # type: ignore[arg-type]
+    bound = (s for s in table.get_symbols() if s.is_assigned() or s.is_imported() or s.is_declared_global())
+    return frozenset(symbol.get_name() for symbol in bound), frozenset(table.get_identifiers())
 
 
 def _parsed(parse: Callable[[], T]) -> T:

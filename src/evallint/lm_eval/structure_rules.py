@@ -68,17 +68,19 @@ def _names_a_task(context: Context, config: Node) -> bool:
 
 def _is_sound_heir(file: HarnessFile, workspace: Workspace) -> bool:
     """A task's settings are judged one by one, so a template is looked at once for all its heirs."""
-    own, *templates = file.layers
-    if file.kind != "task" or not file.is_whole or not templates:
+    if file.kind != "task" or not file.is_whole or len(file.layers) == 1:
         return False
-    return not faults_in_settings(own.root, workspace) and all(
-        workspace.once(("lm-eval sound", each.source.path), partial(_is_sound, each, workspace))
-        for each in templates
-    )
+    own, templates = file.layers[0], file.layers[1:]
 
+    def is_sound(layers: list[Document]) -> bool:
+        return not any(faults_in_settings(layer.root, workspace) for layer in layers)
 
-def _is_sound(template: Document, workspace: Workspace) -> bool:
-    return not faults_in_settings(template.root, workspace)
+    # Any text will do for a key but output_type, so heirs that give only text to the same keys are alike.
+    if "output_type" not in own.data and all(isinstance(value, str) for value in own.data.values()):
+        shape = ("lm-eval sound heir", os.path.dirname(own.source.path), own.data["include"], *own.data)
+        return workspace.once(shape, partial(is_sound, file.layers))
+    paths = tuple(template.source.path for template in templates)
+    return is_sound([own]) and workspace.once(("lm-eval sound", paths), partial(is_sound, templates))
 
 
 def _reasons_to_skip(context: Context, file: HarnessFile) -> Iterator[Failure]:
