@@ -26,6 +26,7 @@ MAX_FILE_BYTES = 1_000_000_000
 MAX_ROWS = 10_000_000
 _HEADER_WITHIN = 20
 _LONGEST_HEADER = 100_000
+_FEW_LEVELS = 12
 _SEPARATORS = ",;\t|"
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -107,7 +108,7 @@ def read_columns(
         for i in texts:
             database.execute(f"create type e{i} as enum (select distinct t{i} from panel)")
             ((levels[i],),) = database.execute(f"select enum_range(null::e{i})").fetchall()
-        fetched = [f"enum_code(t{i}::e{i}) as t{i}" for i in texts] + [f"n{i}" for i in numbers]
+        fetched = [f"{_as_code(i, len(levels[i]))} as t{i}" for i in texts] + [f"n{i}" for i in numbers]
         arrays = database.sql(f"select {', '.join(fetched)} from panel").fetchnumpy()
     return (
         {i: Column(file.header[i], levels[i], np.asarray(arrays[f"t{i}"])) for i in texts},
@@ -158,6 +159,13 @@ def _open_delimited(path: str, expected: set[str]) -> TableFile:
         auto_detect = false, hive_partitioning = false)"""
     columns = {f"c{i}": "varchar" for i in range(len(header))}
     return TableFile(path, header, reader, (columns, separator, line), separator, line)
+
+
+def _as_code(position: int, levels: int) -> str:
+    """A search of a short list takes half the time of an enum's hashing."""
+    if levels <= _FEW_LEVELS:
+        return f"(list_position(enum_range(null::e{position}), t{position}) - 1)::utinyint"
+    return f"enum_code(t{position}::e{position})"
 
 
 def _as_number(database: duckdb.DuckDBPyConnection, file: TableFile, cell: str) -> str:

@@ -145,8 +145,8 @@ def _method(context: Context, block: Node) -> object:
 
 
 def _unseeded_simulation(context: Context, block: Node) -> Iterator[Failure]:
-    budget, propagation = budget_of(context, block), block["propagation"]
-    if budget.method == "montecarlo" and whole_count(propagation["samples"]):
+    propagation = block["propagation"]
+    if whole_count(propagation["samples"]) and budget_of(context, block).method == "montecarlo":
         seeds = (propagation["seed"], beside(block, "significance")["seed"])
         if not any(seed.is_given or context.is_silenced(seed.path) for seed in seeds):
             yield Failure(seeds[0], "Monte Carlo draws at random, but has no seed", "needs 'seed'")
