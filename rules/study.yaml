@@ -1,7 +1,7 @@
 title: Plans and conclusions
 # These are everyday words, so they count only beside a block that is plainly an evaluation's.
 markers: [$.metric_card, $.metric_cards, $.significance, $.uncertainty, $.metrology]
-applies: names_cards(value) or exists(plan.frozen.hash)
+applies: names_cards(value) or has_key(plan) and exists(plan.frozen.hash)
 unless: [KEY.MISSPELT, SCHEMA.PLACEHOLDER]
 rules:
   - id: PLAN.COMPLETE

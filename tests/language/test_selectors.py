@@ -22,9 +22,12 @@ def test_compliance_suite(shared):
             check_selector(case["selector"])
         except ExpressionError:
             continue
-        found = json.dumps(
-            [node.value for node in select(read_selector(case["selector"]), root_of(case["document"]))]
-        )
+        selector, root, tree = read_selector(case["selector"]), root_of(case["document"]), SelectorTree()
+        tree.add(selector, "rule")
+        assert {node.path for node in tree.matches(root).get("rule", [])} == {
+            node.path for node in select(selector, root)
+        }
+        found = json.dumps([node.value for node in select(selector, root)])
         if found in map(json.dumps, case.get("results", [case.get("result")])):
             right += 1
         else:

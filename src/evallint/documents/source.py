@@ -14,6 +14,7 @@ from evallint.findings import Location
 
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
 _MARK_AT_ONCE = 64_000
+_MOST_PARTS = 2_000
 
 _ANCHOR = r"&(?<![^\s\[{,:]&)\S"
 
@@ -44,6 +45,7 @@ class Source:
         self._as_pyyaml = as_pyyaml
         self._outline: Builder | None = None
         self._parts: dict[Span, tuple[Builder, int] | None] = {}
+        self._last_place: tuple[tuple[int, Path], Place] | None = None
         self._added_spaces: list[int] = []
         self._positions: dict[int, dict[str, int]] = {}
         try:
@@ -70,6 +72,12 @@ class Source:
         return self.lines.locate(start, end)
 
     def place(self, document: int, path: Path) -> Place:
+        """One finding asks for its place several times."""
+        if self._last_place is None or self._last_place[0] != (document, path):
+            self._last_place = (document, path), self._find(document, path)
+        return self._last_place[1]
+
+    def _find(self, document: int, path: Path) -> Place:
         built, shift = self._outline or self._marked, 0
         container: Any = built.documents
         key: Span | None = None
@@ -79,7 +87,7 @@ class Source:
                 part = self._part(value, container)
                 if part is None:
                     self._outline = None
-                    return self.place(document, path)
+                    return self._find(document, path)
                 built, shift = part
                 container = built.documents[0]
             position = self._position(container, step)
@@ -177,7 +185,9 @@ class Source:
         return parse(self.text, marked=True, as_pyyaml=self._as_pyyaml)
 
     def _part(self, span: Span, expected: Any) -> tuple[Builder, int] | None:
-        """One container's offsets, and what to add to them. None if it reads differently alone."""
+        """A container's offsets and their shift. None where a whole parse is needed or cheaper."""
+        if len(self._parts) > _MOST_PARTS:
+            return None
         if span not in self._parts:
             start, end = span
             indent = 0 if self.text[start] in "[{" else self.lines.position(start)[1] - 1

@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from evallint.documents.nodes import Node
 from evallint.engine.policy import Policy, Profile
-from evallint.engine.rules import Bound, FactKind, Pack, Rule, named_rules
+from evallint.engine.rules import FactKind, Pack, Rule, named_rules
 from evallint.errors import EvallintError
 from evallint.findings import Level
 from evallint.language.compiler import Term
@@ -54,7 +54,7 @@ class Step:
 
     @cached_property
     def fix(self) -> Term | None:
-        return _compiled(self.rule.fix)
+        return Term(*self.rule.fix) if self.rule.fix else None
 
 
 class Gatherer:
@@ -94,35 +94,23 @@ class Plan:
         return _vocabulary_of(self.packs)
 
 
-class Gate:
-    """Decides whether one pack applies to a document."""
-
-    def __init__(self, pack: Pack) -> None:
-        self.pack = pack
-        self.markers = [read_selector(text) for text in pack.markers]
-        self._applies = _compiled(pack.applies)
-
-    def admits(self, root: Node, context: Context) -> bool:
-        try:
-            return self._applies is not None and self._applies.test(root, context) is True
-        except EvaluationError as error:
-            # A value of the wrong type must not switch a whole pack off.
-            return not isinstance(error, MissingField)
-
-
 class Planner:
     """The plans for the files that share a profile."""
 
     def __init__(self, policy: Policy, profile: Profile) -> None:
         self.steps = _ordered_steps(policy, policy.levels(profile))
         self._always = [pack for pack in policy.packs if not pack.is_conditional]
-        self._gates = [Gate(pack) for pack in policy.packs if pack.is_conditional]
-        self._conditional = [(i, gate) for i, gate in enumerate(self._gates) if gate.pack.applies]
+        self._gated = [pack for pack in policy.packs if pack.is_conditional]
+        # Several packs may share one `applies`, which is then asked once.
+        self._conditions: dict[str, tuple[Term, list[int]]] = {}
+        for index, pack in enumerate(self._gated):
+            if pack.applies:
+                self._conditions.setdefault(repr(pack.applies), (Term(*pack.applies), []))[1].append(index)
         self._markers: SelectorTree[int] = SelectorTree()
         self._outline = Vocabulary()
         self._marked_by: dict[tuple[str | None, ...], list[int]] = {}
-        for index, gate in enumerate(self._gates):
-            for marker in gate.markers:
+        for index, pack in enumerate(self._gated):
+            for marker in map(read_selector, pack.markers):
                 self._markers.add(marker, index)
                 self._outline.at(*marker.steps)
                 for length in range(1, len(marker.steps) + 1):
@@ -130,18 +118,18 @@ class Planner:
         self._plans: dict[frozenset[int], Plan] = {}
 
     def plan_for(self, root: Node, context: Context) -> Plan:
-        admitted = frozenset(self._admitted(root, context) if self._gates else ())
+        admitted = frozenset(self._admitted(root, context) if self._gated else ())
         if admitted not in self._plans:
             self._plans[admitted] = Plan(
-                self._always + [self._gates[i].pack for i in sorted(admitted)], self.steps
+                self._always + [self._gated[i] for i in sorted(admitted)], self.steps
             )
         return self._plans[admitted]
 
     def _admitted(self, root: Node, context: Context) -> set[int]:
         admitted = set(self._markers.matches(root))
-        admitted.update(
-            i for i, gate in self._conditional if i not in admitted and gate.admits(root, context)
-        )
+        for condition, packs in self._conditions.values():
+            if not admitted.issuperset(packs) and _holds(condition, root, context):
+                admitted.update(packs)
         for steps, mapping in self._outline.lookalikes(root.value):
             # A key on the way to a marker, such as `tasks`, is proved only by the marker below it.
             known = self._outline if self._outline.at(*steps).is_container() else self._wanted
@@ -152,11 +140,15 @@ class Planner:
     @cached_property
     def _wanted(self) -> Vocabulary:
         """What the markers' blocks hold, by which a near miss is told from another word."""
-        return _vocabulary_of([gate.pack for gate in self._gates if gate.markers])
+        return _vocabulary_of([pack for pack in self._gated if pack.markers])
 
 
-def _compiled(bound: Bound | None) -> Term | None:
-    return Term(*bound) if bound else None
+def _holds(condition: Term, root: Node, context: Context) -> bool:
+    try:
+        return condition.test(root, context) is True
+    except EvaluationError as error:
+        # A value of the wrong type must not switch a whole pack off.
+        return not isinstance(error, MissingField)
 
 
 def _vocabulary_of(packs: list[Pack]) -> Vocabulary:

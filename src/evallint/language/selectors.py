@@ -96,9 +96,6 @@ class SelectorTree(Generic[T]):
         self._others: dict[Selector, list[T]] = {}
 
     def add(self, selector: Selector, owner: T) -> None:
-        if not selector.is_plain:
-            self._others.setdefault(selector, []).append(owner)
-            return
         tree = self
         for step in selector.steps:
             if step is None:
@@ -106,20 +103,13 @@ class SelectorTree(Generic[T]):
                 tree = tree._wildcard
             else:
                 tree = tree._branches.setdefault(step, SelectorTree())
-        tree._ends.append(owner)
+        # The rest of a selector is left to jsonpath-ng, and only where its plain beginning exists.
+        (tree._ends if selector.is_plain else tree._others.setdefault(selector, [])).append(owner)
 
     def matches(self, root: Node) -> dict[T, list[Node]]:
-        found: dict[T, list[Node]] = {}
-        self._collect(root, found)
-        for selector, owners in self._others.items():
-            # `$..a..b` can reach a node by two routes.
-            if nodes := list({node.path: node for node in select(selector, root)}.values()):
-                for owner in owners:
-                    found.setdefault(owner, []).extend(nodes)
-        return found
-
-    def _collect(self, root: Node, found: dict[T, list[Node]]) -> None:
         """A work list, since this runs for every document and a call per node would double its time."""
+        found: dict[T, list[Node]] = {}
+        others: dict[Selector, list[T]] = {}
         pending = [(self, root)]
         for tree, node in pending:
             for owner in tree._ends:
@@ -133,6 +123,14 @@ class SelectorTree(Generic[T]):
                         pending.append((branch, Node(value[key], key, node, node.document)))
             if tree._wildcard is not None:
                 pending += zip(repeat(tree._wildcard), node.children())
+            if tree._others:
+                others |= tree._others
+        for selector, owners in others.items():
+            # `$..a..b` can reach a node by two routes.
+            if nodes := list({node.path: node for node in select(selector, root)}.values()):
+                for owner in owners:
+                    found.setdefault(owner, []).extend(nodes)
+        return found
 
 
 def _follow(node: Node, step: Step) -> list[Node]:

@@ -143,7 +143,8 @@ class Vocabulary:
             for key, item in value.items():
                 inner = self.keys.get(key)
                 if inner is None:
-                    for known, _ in _close_keys(self, key):
+                    # A marker names a block, so a word or a number under a like name is something else.
+                    for known, _ in () if isinstance(item, str | int) else _close_keys(self, key):
                         yield (*steps, known), value
                 elif inner.is_container():
                     yield from inner.lookalikes(item, (*steps, key))
