@@ -209,5 +209,5 @@ rules:
             components: [{name: stat, type: random, value: null, unit: ms, distribution: bootstrap}]
             propagation: {rule: rss}
             result: {u_c: 0.5, unit: ms}
-        - "significance: {B: 10000, alpha: 0.05, effect_size: delta, power: 0.8, mde: 0.02, n: 10000}\n"
+        - "significance: {B: 10000, alpha: 0.05, effect_size: delta, power: 0.8, mde: 2, n: 10000}\n"
       pass: [*recomputed]

@@ -49,7 +49,9 @@ def test_claimed_contrasts_count_towards_the_family(faults):
         ({"power": 0.8, "mde": 5, "sd": 10, "n": 34, "paired": True}, []),
         ({"power": 0.8, "mde": 5, "sd": 10, "n": 34}, ["SIG.POWER"]),
         ({"power": 0.8, "mde": 0.5, "baseline_rate": 0.9, "n": 34}, ["SIG.POWER"]),
-        ({"power": 0.8, "mde": 0.02, "n": 34, "effect_size": "delta"}, ["FIGURE.UNCHECKED"]),
+        ({"power": 0.8, "mde": 2, "n": 34, "effect_size": "delta"}, ["FIGURE.UNCHECKED"]),
+        ({"power": 0.8, "mde": 0.02, "n": 34, "effect_size": "delta"}, ["SIG.POWER"]),
+        ({"power": 0.8, "mde": 0.02, "n": 9812, "effect_size": "delta"}, []),
     ],
 )
 def test_power(faults, fields, expected):

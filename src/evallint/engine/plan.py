@@ -182,7 +182,8 @@ def _ordered_steps(policy: Policy, levels: dict[str, Level]) -> dict[str, Step]:
     bits = {rule_id: 1 << index for index, rule_id in enumerate(policy.own_ids)}
     needed = set(levels)
     for rule_id in reversed(order):
-        if rule_id in bits:  # A user's rule yields only to findings that are really reported.
+        # A schema would repeat a fault whose rule is off. Any other rule yields only to what is reported.
+        if rule_id in bits or "SCHEMA" not in rule_id.split("."):
             silencers[rule_id] = [other for other in silencers[rule_id] if other in levels]
         if rule_id in needed:
             needed.update(silencers[rule_id])

@@ -10,6 +10,7 @@ from evallint.metrology.blocks import positive, probability, tails_of, whole_cou
 from evallint.stats import power
 
 NO_SCALE = "`mde` has no scale: give `sd` or `baseline_rate`, or use `effect_size: cohens_d`"
+_WIDEST_SD_OF_A_RATE = 0.5
 
 
 class PowerPlan(NamedTuple):
@@ -22,6 +23,7 @@ class PowerPlan(NamedTuple):
     """From n and the power."""
     n: Callable[[float, float], float]
     """From the MDE and the power."""
+    is_assumed: bool = False
 
     def whole_n(self, mde: float, wanted: float) -> int:
         return math.ceil(self.n(mde, wanted) - 1e-9)
@@ -33,7 +35,7 @@ def stated_power(block: Node) -> tuple[float | None, float | None, int | None]:
 
 
 def power_plan(block: Node) -> PowerPlan | None:
-    """None where the block does not say what scale the effect is on."""
+    """With no scale given, an MDE under 1 is taken for a difference of rates; a larger one has no plan."""
     alpha, tails = probability(block["alpha"]), tails_of(block)
     if alpha is None:
         return None
@@ -46,13 +48,17 @@ def power_plan(block: Node) -> PowerPlan | None:
             lambda mde, wanted: power.sample_size_of_proportions(rate, rate + mde, wanted, alpha, tails),
         )
     sd = positive(block["sd"]) or float(block["effect_size"].value == "cohens_d")
-    if not sd:
+    is_assumed = not sd and (positive(block["mde"]) or 1) < 1
+    if not sd and not is_assumed:
         return None
+    sd = sd or _WIDEST_SD_OF_A_RATE
     test = power.MeansTest(alpha, tails, block["paired"].value is True, block["method"].value == "t")
     arms = "paired" if test.paired else "two independent"
     return PowerPlan(
-        f"a {sides} {'t' if test.student else 'z'} test of {arms} means",
+        f"a {sides} {'t' if test.student else 'z'} test of {arms} "
+        + ("rates near 50%" if is_assumed else "means"),
         lambda mde, n: power.power_of_means(mde / sd, n, test),
         lambda n, wanted: sd * power.mde_of_means(n, wanted, test),
         lambda mde, wanted: power.sample_size_of_means(mde / sd, wanted, test),
+        is_assumed,
     )

@@ -160,7 +160,9 @@ def _power_shortfall(block: Node, wanted: float, mde: float, n: int) -> Iterator
         if (reached := plan.power(mde, n)) < wanted - _POWER_SLACK:
             reason = f"the power is said to be {wanted:g}, but mde = {mde:g} and n = {n:,} give {reached:.3f}"
             advice = f"that power needs n = {plan.whole_n(mde, wanted):,}, in {plan.test}"
-            yield Failure(block["power"], reason, f"expected {reached:.3f}", advice)
+            failure = Failure(block["power"], reason, f"expected {reached:.3f}", advice)
+            otherwise = f"{advice}; for any other scale, give `sd` or `baseline_rate`"
+            yield failure._replace(help=otherwise, level="warning") if plan.is_assumed else failure
     except StatsError as error:
         yield Failure(block["power"], f"power, mde and n do not fit together: {error}")
 
