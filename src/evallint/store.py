@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+from _blake2 import blake2b  # What hashlib gives, without the time that it takes to load OpenSSL.
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
 from typing import Any
 
 from evallint import resources
@@ -66,6 +66,8 @@ def _user_cache_folder() -> str:
 @cache
 def _build() -> str:
     """Installs from a git URL change the code without changing the version, so look at the files."""
+    if resources.IS_INSTALLED:  # An installer replaces whole folders, so one file speaks for all.
+        return digest_of(__version__, __file__, os.stat(__file__).st_ctime_ns)
     folders = (resources.PACKAGE, resources.RULES, resources.SCHEMAS)
     return digest_of(__version__, sorted(stamp for folder in folders for stamp in _stamps(folder)))
 
@@ -75,7 +77,7 @@ def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
         if not entry.is_dir():
             status = entry.stat()
             yield entry.path, status.st_size, status.st_mtime_ns
-        elif entry.name not in ("__pycache__", "bundled"):
+        elif entry.name != "__pycache__":
             yield from _stamps(entry.path)
 
 

@@ -103,3 +103,8 @@ def test_a_misspelt_key_is_not_also_missing(edited):
 def test_a_power_that_was_not_recomputed_does_not_pass(audit):
     open_items, _ = audit(DROP_IN.replace("seed: 1701", "seed: 1701, power: 0.8, mde: 2, n: 10"))
     assert "`mde` has no scale" in open_items["significance"]["reason"]
+
+
+def test_a_power_that_a_rate_would_not_reach_does_not_pass(audit):
+    open_items, _ = audit(DROP_IN.replace("seed: 1701", "seed: 1701, power: 0.8, mde: 0.001, n: 10"))
+    assert open_items["significance"]["status"] == "fail"

@@ -7,7 +7,6 @@ import os
 import stat
 from collections.abc import Callable, Hashable, Mapping
 from functools import cache, lru_cache
-from hashlib import file_digest
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from evallint.documents.problems import MAX_BYTES
@@ -133,6 +132,8 @@ class Workspace:
             return digest(os.fsencode(real))
         if not is_within(path, self.root) or not os.path.isfile(path):
             return _NO_FILE
+        from hashlib import file_digest
+
         try:
             with open(path, "rb") as stream:
                 return file_digest(stream, "sha256").hexdigest()[:24]

@@ -11,7 +11,7 @@ from evallint.language.registry import check
 from evallint.language.values import show
 from evallint.metrology.blocks import beside, has_flagged_name, is_blank, lacking, positive, probability
 from evallint.metrology.budget import Component, budget_of
-from evallint.metrology.composition import divisor_of, factor_for, meant_distribution, shape_of
+from evallint.metrology.shapes import divisor_of, factor_for, meant_distribution, shape_of
 from evallint.spelling import counted, did_you_mean, listing
 from evallint.stats.distributions import coverage_of_k, k_for_level
 

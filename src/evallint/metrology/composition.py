@@ -1,17 +1,16 @@
 """A budget's figures: each component in one unit, and the combined uncertainty."""
 
-import math
-from collections.abc import Callable
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, NamedTuple
 
 from evallint.language.context import Context
 from evallint.language.values import plain, show
-from evallint.metrology.blocks import positive, whole_count
+from evallint.metrology.blocks import whole_count
 from evallint.metrology.budget import Budget, Component
 from evallint.metrology.dimensions import si_unit
+from evallint.metrology.shapes import divisor_of, shape_of
 from evallint.metrology.units import PURE_NUMBER
-from evallint.spelling import nearest
-from evallint.stats.distributions import k_for_level
 from evallint.stats.guards import StatsError
 from evallint.stats.propagation import combine
 
@@ -20,15 +19,6 @@ if TYPE_CHECKING:
 
 MOST_DRAWS = 1_000_000
 _MOST_VARIATES = 10_000_000
-_SHAPES = {name: name for name in ("normal", "uniform", "triangular", "arcsine")}
-_SHAPES |= {"gaussian": "normal", "bootstrap": "normal", "rectangular": "uniform", "triangle": "triangular"}
-_SHAPES |= {"u-shaped": "arcsine"}
-_BOUNDED_FACTORS: dict[str, Callable[[float], float]] = {
-    "uniform": lambda level: math.sqrt(3) * level,
-    "triangular": lambda level: math.sqrt(6) * (1 - math.sqrt(1 - level)),
-    "arcsine": lambda level: math.sqrt(2) * math.sin(level * math.pi / 2),
-}
-"""The coverage factor for a level, where that is not the normal one."""
 
 
 class Term(NamedTuple):
@@ -46,7 +36,7 @@ class Composition(NamedTuple):
     u_c: float | None = None
     least: float | None = None
     """What u_c cannot be below, where some terms are open."""
-    simulated: "Simulated | None" = None
+    simulated: Simulated | None = None
     obstacle: str = ""
     """Why there is no u_c, or no way to compare it with the stated one."""
     is_faulty: bool = False
@@ -58,37 +48,6 @@ class Composition(NamedTuple):
 
 def compose(context: Context, budget: Budget) -> Composition:
     return context.once((Composition, budget), lambda: _compose(budget))
-
-
-def shape_of(component: Component) -> str:
-    name = meant_distribution(component) or (component.node["distribution"].text or "normal").lower()
-    return _SHAPES.get(name, name)
-
-
-def meant_distribution(component: Component) -> str | None:
-    """The known one that a typo stands for. A longer name, such as `lognormal`, is another distribution."""
-    name = component.node.mapping.get("distribution")
-    if not isinstance(name, str) or name.lower() in _SHAPES:
-        return None
-    return nearest(name, [known for known in _SHAPES if abs(len(known) - len(name)) < 2], likeness=0.8)
-
-
-def divisor_of(component: Component) -> float | None:
-    """1 for a value with no `coverage`, which is standard already. None where it cannot be read."""
-    coverage = component.node["coverage"]
-    if "k" in coverage.mapping:
-        return positive(coverage["k"])
-    if "level" not in coverage.mapping:
-        return 1.0 if coverage.value == {} or not coverage.is_given else None
-    level = positive(coverage["level"])
-    return None if level is None else factor_for(level, shape_of(component))
-
-
-def factor_for(level: float, shape: str) -> float | None:
-    """None for a level that the shape cannot have."""
-    if shape in _BOUNDED_FACTORS:
-        return (_BOUNDED_FACTORS[shape](level) or None) if level <= 1 else None
-    return (k_for_level(level) or None) if level < 1 else None
 
 
 def _compose(budget: Budget) -> Composition:
@@ -126,7 +85,7 @@ def _with_total(budget: Budget, start: Composition) -> Composition:
     return start._replace(terms=shared, u_c=u_c, simulated=simulated)
 
 
-def _simulate(budget: Budget, contributions: list[float]) -> "Simulated":
+def _simulate(budget: Budget, contributions: list[float]) -> Simulated:
     from evallint.stats.montecarlo import simulate
 
     propagation = budget.block["propagation"]

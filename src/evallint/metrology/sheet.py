@@ -48,6 +48,7 @@ def _significance(root: Node, context: Context) -> Requirement:
         met=_summary(found, ("method", "B", "alpha", "correction", "effect_size", "power", "mde", "n")),
         lacks=_lacking(root, "significance"),
         unchecked="; ".join(dict.fromkeys(unchecked)),
+        warnings=("SIG.POWER",),
         paths=_paths(root, "significance"),
     )
 

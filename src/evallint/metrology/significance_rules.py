@@ -22,7 +22,6 @@ from evallint.metrology.blocks import (
     whole_count,
 )
 from evallint.metrology.budget import budget_of, target_level
-from evallint.metrology.power_plans import power_plan, stated_power
 from evallint.metrology.units import read_amount, units_of
 from evallint.spelling import listing
 from evallint.stats.distributions import coverage_of_k
@@ -57,6 +56,8 @@ def seed_given(context: Context, block: Node) -> Iterator[Failure]:
 def power_suffices(context: Context, block: Node) -> Iterator[Failure]:
     if block.mapping.keys().isdisjoint(("online", "power")):
         return
+    from evallint.metrology.power_plans import stated_power
+
     wanted, mde, n = stated_power(block)
     stated = zip(_POWER_KEYS, (wanted, mde, n), strict=True)
     if any(x is None and (block[key].is_given or context.is_silenced(block[key].path)) for key, x in stated):
@@ -154,6 +155,8 @@ def _unseeded_simulation(context: Context, block: Node) -> Iterator[Failure]:
 
 def _power_shortfall(block: Node, wanted: float, mde: float, n: int) -> Iterator[Failure]:
     """More power than was stated is a margin of safety, and no fault."""
+    from evallint.metrology.power_plans import power_plan
+
     if (plan := power_plan(block)) is None:
         return
     try:
