@@ -129,7 +129,9 @@ class Builder:
 
     def _plain(self, event: Any, siblings: list[Any]) -> Any:
         text = event.value
-        value, old_value = scalars.read_plain(text), scalars.read_plain_as_pyyaml(text)
+        value = old_value = scalars.read_plain(text)
+        if not scalars.is_plain_number(text):
+            old_value = scalars.read_plain_as_pyyaml(text)
         self.has_non_finite |= type(value) is float and not math.isfinite(value)
         if value is not old_value and (type(value) is not type(old_value) or value != old_value):
             self._note_ambiguity(event, siblings, _reading(value), _reading(old_value))

@@ -11,7 +11,7 @@ from evallint.documents.nodes import Node
 from evallint.documents.source import Span
 from evallint.findings import Edit
 
-_NEEDS_NO_QUOTES = re.compile(r"\w(?:[\w ./+-]*[\w./+-])?")
+_NEEDS_NO_QUOTES = r"\w(?:[\w ./+-]*[\w./+-])?"
 
 
 def replace_value(node: Node, value: object, *, safe: bool = True) -> tuple[Edit, ...]:
@@ -30,7 +30,7 @@ def write_scalar(value: object, quote: str = "") -> str:
     if isinstance(value, str):
         if quote == "'" and value.isprintable():
             return "'" + value.replace("'", "''") + "'"
-        is_plain = _NEEDS_NO_QUOTES.fullmatch(value)
+        is_plain = re.fullmatch(_NEEDS_NO_QUOTES, value)
         if (
             not quote
             and is_plain

@@ -14,9 +14,9 @@ from yaml.error import YAMLError
 from evallint.documents.builder import Builder
 from evallint.documents.problems import Problem, Unreadable
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = "[\ud800-\udfff]"
 # libyaml ends the anchor `&a:b` at its colon and takes the rest for the value.
-_ANCHOR_WITH_COLON = re.compile(r"&(?<=[:-] &)[\w-]+:\S")
+_ANCHOR_WITH_COLON = r"&(?<=[:-] &)[\w-]+:\S"
 # ruamel.yaml needs seconds for a megabyte, so a long text goes to it only when libyaml may be wrong.
 _LONG_TEXT = 200_000
 _CERTAIN_FAULTS = (
@@ -94,7 +94,7 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
     if text.endswith(" ") and text.rstrip(" ").endswith("\n"):
         text += "\n"  # Both parsers drop a last line of spaces from a block scalar unless it is ended.
     refusal = None
-    if "&" not in text or not _ANCHOR_WITH_COLON.search(text):
+    if "&" not in text or not re.search(_ANCHOR_WITH_COLON, text):
         builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
         try:
             builder.build(map(CParser.get_event, repeat(CParser(text))), yaml.events)
@@ -132,7 +132,7 @@ def _build_with_ruamel(text: str, builder: Builder) -> None:
 
 def _join_surrogates(event: Any) -> Any:
     """JSON writes a character beyond U+FFFF as two escapes, which the parser leaves apart."""
-    if _SURROGATE.search(getattr(event, "value", "")):
+    if re.search(_SURROGATE, getattr(event, "value", "")):
         event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return event
 

@@ -31,7 +31,8 @@ _NUMBER = re.compile(
     r"(?P<decimal>[-+]?[0-9]+)|(?P<based>0o[0-7]+|0x[0-9a-fA-F]+)"
     r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
-_SAME_IN_BOTH = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+is_plain_number = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?").fullmatch
+"""Every version of YAML reads these alike."""
 # Python refuses to convert much longer integers, because the time is quadratic.
 _LONGEST_NUMBER = 1000
 
@@ -56,8 +57,6 @@ def read_plain_as_pyyaml(text: str) -> Any:
     """The value in YAML 1.1, as PyYAML has it. Dates stay text here too."""
     if text in _CONSTANTS or text[0] not in _NUMBER_START or len(text) > _LONGEST_NUMBER:
         return _OLD_BOOLEANS.get(text, _CONSTANTS.get(text, text))
-    if _SAME_IN_BOTH.fullmatch(text):
-        return read_plain(text)
     from yaml import ScalarNode
 
     loader = _pyyaml()

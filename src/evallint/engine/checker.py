@@ -103,10 +103,13 @@ class Checker:
 
     def _identity(self, source: Source) -> tuple[str, list[tuple[str, str]]]:
         """The digest of a file that has just been checked, and those of the files that it led to."""
-        trace = self.workspace.trace
-        files = sorted(file for file in trace if isinstance(file, str)) if trace else ()
-        dependencies = [(file, self.workspace.digest(file)) for file in files]
-        return digest(source.raw) if source.raw else "", dependencies
+        workspace = self.workspace
+        own = digest(source.raw) if source.raw and self.policy.keeps_results else ""
+        if not workspace.trace:
+            return own, []
+        return own, sorted(
+            (file, workspace.digest(file)) for file in workspace.trace if isinstance(file, str)
+        )
 
     def _inspect(self, source: Source, is_whole: bool) -> FileResult:
         self.workspace.trace = set()

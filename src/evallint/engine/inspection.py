@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cached_property
 
 from evallint.documents.edits import rename_key
 from evallint.documents.nodes import Node
@@ -31,8 +32,14 @@ class Inspection:
         self.checks = 0
         self.matched = 0
         self._context = context
-        self._waiting = Fired()
-        self._fingerprints = Fingerprints()
+
+    @cached_property
+    def _waiting(self) -> Fired:
+        return Fired()
+
+    @cached_property
+    def _fingerprints(self) -> Fingerprints:
+        return Fingerprints()
 
     def run(self, plan: Plan, root: Node, misspelt: Step | None) -> None:
         if misspelt is not None:
@@ -53,7 +60,7 @@ class Inspection:
     def apply(self, step: Step, node: Node) -> None:
         fired, context = self.fired, self._context
         if step.unless and (fired.marks or self.deferred):
-            if self._waiting.silences(step.unless, node.path):
+            if self.deferred and self._waiting.silences(step.unless, node.path):
                 self._defer(step, node)
                 return
             if step.is_piecewise:

@@ -46,6 +46,7 @@ class Policy:
             {"select": options.select, "ignore": options.ignore}, on_command_line=True
         )
         self._levels: dict[Profile, dict[str, Level]] = {}
+        self.keeps_results = options.cache
         self.is_strict = options.strict
         self.schema_files = packs.schema_files(file for _, file in self._schemas)
         self.fingerprint = store.digest_of(

@@ -33,7 +33,7 @@ class ResultCache:
 
     def put(self, path: str, result: FileResult) -> None:
         # Whether a link is followed depends on how it was reached.
-        if self._is_on and result.digest and not os.path.islink(path):
+        if result.digest and not os.path.islink(path):
             self._recent[path] = result.compact()
             self._has_news = True
 

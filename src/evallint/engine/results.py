@@ -9,7 +9,7 @@ Task = tuple[str, bool, bool]
 
 class FileResult(NamedTuple):
     digest: str
-    """Of the bytes that were checked."""
+    """Of the bytes that were checked. Empty for a result that is not to be kept."""
     depends_on: Sequence[Sequence[str]]
     """The other files that were read, each with its digest."""
     is_whole: bool

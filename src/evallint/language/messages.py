@@ -16,12 +16,12 @@ Template = list[Any]
 """Pieces of text, and `[text, tree]` for each field."""
 
 REASON = "reason"
-_PIECE = re.compile(r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")+)\}|\{|[^{}]+|\}""")
+_PIECE = r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")+)\}|\{|[^{}]+|\}"""
 
 
 def parse_template(text: str) -> Template:
     pieces: Template = []
-    for piece in _PIECE.finditer(text):
+    for piece in re.finditer(_PIECE, text):
         if piece[0] == "{":
             raise ExpressionError("this field is never closed", *piece.span(), "write {{ for a brace")
         if piece[1] is None:

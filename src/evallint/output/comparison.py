@@ -162,7 +162,8 @@ def _scores(pairs: list[Pair]) -> Iterator[Block]:
 
 
 def _grounds(comparison: Comparison) -> str:
-    worst = [pair for pair in comparison.pairs if pair.verdict == comparison.verdict]
+    verdict = comparison.verdict
+    worst = [pair for pair in comparison.pairs if pair.verdict == verdict]
     if not worst:
         return "some of the files have no task and metric in common"
     share = (
@@ -172,7 +173,7 @@ def _grounds(comparison: Comparison) -> str:
         varied = listing(dict.fromkeys(field for pair in worst for field in pair.alignment.having("varied")))
         return (f"only {varied} varies, as declared" if varied else "all nine fields align") + share
     fields = list(dict.fromkeys(field for pair in worst for field in pair.causes))
-    verb = ("is unknown", "are unknown") if comparison.verdict == "undetermined" else ("differs", "differ")
+    verb = ("is unknown", "are unknown") if verdict == "undetermined" else ("differs", "differ")
     return f"{listing(fields, most=9)} {verb[len(fields) > 1]}{share}"
 
 

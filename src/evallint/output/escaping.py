@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
-_RUNNER_COMMAND = re.compile(r"##(vso)?\[")
-_MARKDOWN = re.compile(r"[\\`*_\[\]|~$]")
+_RUNNER_COMMAND = r"##(vso)?\["
+_MARKDOWN = r"[\\`*_\[\]|~$]"
 
 
 def visible(text: str) -> str:
     """One line, in which each control character is spelt out."""
     if not text.isprintable():
         text = re.sub(_UNSAFE, lambda found: found[0].encode("unicode_escape").decode(), text)
-    return _RUNNER_COMMAND.sub(r"##\1\\[", text) if "##" in text else text
+    return re.sub(_RUNNER_COMMAND, r"##\1\\[", text) if "##" in text else text
 
 
 def line_start(text: str) -> str:
@@ -31,11 +31,11 @@ def markup(text: str) -> str:
 
 def markdown(text: str) -> str:
     """For a table cell or a line of prose. The word joiner keeps `@name` from notifying anyone."""
-    text = _MARKDOWN.sub(r"\\\g<0>", visible(text))
+    text = re.sub(_MARKDOWN, r"\\\g<0>", visible(text))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("@", "@&#8288;")
 
 
 def json_text(value: object, *, indent: int | None = None) -> str:
     import json
 
-    return _RUNNER_COMMAND.sub(r"##\1\\u005b", json.dumps(value, indent=indent)) + "\n"
+    return re.sub(_RUNNER_COMMAND, r"##\1\\u005b", json.dumps(value, indent=indent)) + "\n"
