@@ -30,7 +30,7 @@ from evallint.lm_eval.reading import as_harness_reads
 from evallint.store import digest
 
 _DOCUMENTS_KEPT = 512
-_BYTES_READ_AHEAD = 200_000
+_BYTES_READ_AHEAD = 40_000
 _MOST_UNCOLLECTED = 50_000
 
 
