@@ -6,6 +6,11 @@ Level = Literal["error", "warning", "info"]
 SEVERITY: dict[Level, int] = {"error": 2, "warning": 1, "info": 0}
 
 
+def level_named(word: str) -> Any:
+    """Packs, settings and the command line all accept `warn`."""
+    return "warning" if word == "warn" else word
+
+
 class Location(NamedTuple):
     """A span of text. Lines and columns count characters from 1, and the end is exclusive."""
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from evallint.errors import EvallintError
-from evallint.findings import SEVERITY
+from evallint.findings import SEVERITY, level_named
 from evallint.output.formats import FORMATS
 from evallint.spelling import did_you_mean
 from evallint.version import __version__
@@ -58,7 +58,7 @@ def _check(parser: ArgumentParser) -> None:
     add(
         "--fail-on",
         choices=tuple(SEVERITY),
-        type=_level,
+        type=level_named,
         help="the lowest level that fails the run (default: error)",
     )
     _report(parser, FORMATS, "write the report here, and print the findings as text")
@@ -164,10 +164,6 @@ def _ids(text: str) -> list[str]:
     if not names:
         raise ArgumentTypeError("expected at least one name")
     return names
-
-
-def _level(text: str) -> str:
-    return "warning" if text == "warn" else text
 
 
 def _positive(text: str) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from evallint.documents.text import is_yaml
 from evallint.errors import EvallintError
 from evallint.output.escaping import line_start
 
@@ -29,7 +30,7 @@ def deliver(render: Callable[[bool], str], output: str | None) -> None:
     """Write to a file if one is named, else to standard output. `render` is told whether to colour."""
     if output in (None, "-"):
         sys.stdout.write(render(wants_colour(sys.stdout)))
-    elif os.path.isfile(str(output)) and str(output).lower().endswith((".yaml", ".yml")):
+    elif os.path.isfile(str(output)) and is_yaml(str(output)):
         raise EvallintError(f"the report would overwrite {output}, and no report is YAML")
     else:
         write_file(str(output), render(False).encode(errors="backslashreplace"))

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 from evallint.comparability.card import ALIGNMENT_FIELDS, Card, Incidental, Unrecorded
 from evallint.comparability.difference import Remark, in_words, remarks, unwrapped
 from evallint.comparability.meaning import Lexicon
+from evallint.comparability.vocabulary import PLAIN
 from evallint.language.values import show
 
 Status = Literal["aligned", "differs", "unknown", "varied"]
 Verdict = Literal["comparable", "undetermined", "not_directly_comparable"]
 SCOPES = ("live", "population", "causal", "cross-engine", "rank")
-_NO_SYNONYMS = Lexicon()
 
 
 class FieldAlignment(NamedTuple):
@@ -39,7 +39,7 @@ class Alignment(NamedTuple):
         return [name for name, field in self.fields.items() if field.status == status]
 
 
-def align(a: Card, b: Card, varies: Collection[str] = (), lexicon: Lexicon = _NO_SYNONYMS) -> Alignment:
+def align(a: Card, b: Card, varies: Collection[str] = (), lexicon: Lexicon = PLAIN) -> Alignment:
     fields: dict[str, FieldAlignment] = {}
     notes = list(dict.fromkeys(a.notes + b.notes))
     for name, parts in ALIGNMENT_FIELDS.items():
@@ -55,7 +55,7 @@ def align(a: Card, b: Card, varies: Collection[str] = (), lexicon: Lexicon = _NO
     return Alignment(fields, tuple(notes), shared)
 
 
-def permitted_scopes(ceiling: Any, lexicon: Lexicon = _NO_SYNONYMS) -> tuple[str, ...] | None:
+def permitted_scopes(ceiling: Any, lexicon: Lexicon = PLAIN) -> tuple[str, ...] | None:
     """`fixture` permits none. None when no ceiling is stated."""
     stated = lexicon.stated("ceiling", ceiling)
     if stated is None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from evallint.comparability.written_cards import as_name, card_id, card_nodes_in, version_of
 from evallint.documents.nodes import Node
 from evallint.documents.source import Source
@@ -28,7 +30,7 @@ def find_card(context: Context, reference: Node) -> Node | Failure:
     if not source.is_readable:
         return Failure(reference, f"{file} cannot be used: {source.problems[0].message}")
     cards = context.workspace.once(("cards by id", path), lambda: _by_id(source))
-    return _only(reference, _named(cards, name), name, file, list(cards))
+    return _only(reference, _named(cards, name), name, file, cards)
 
 
 def referenced_file(context: Context, reference: Node, file: str) -> str | Failure:
@@ -56,7 +58,7 @@ def _in_file_or_project(context: Context, reference: Node, name: str) -> Node | 
         return _only(reference, nearest or found, name, "this file", [])
     bare, _, version = name.rpartition("@")
     facts = context.facts("cards", name) or [f for f in context.facts("cards", bare) if f.data == version]
-    return _only(reference, [fact.node for fact in facts], name, "the project", list(own))
+    return _only(reference, [fact.node for fact in facts], name, "the project", own)
 
 
 def _by_id(source: Source) -> dict[str, list[Node]]:
@@ -72,12 +74,13 @@ def _named(cards: dict[str, list[Node]], name: str) -> list[Node]:
     return cards.get(name) or [card for card in cards.get(bare, ()) if version_of(card) == version]
 
 
-def _only(reference: Node, found: list[Node], name: str, where: str, known: list[str]) -> Node | Failure:
+def _only(reference: Node, found: list[Node], name: str, where: str, ids: Iterable[str]) -> Node | Failure:
     if len(found) == 1:
         return found[0].document.at(found[0].path)
     if found:
         related = tuple(("one is here", card["id"]) for card in found[:_MOST_SHOWN])
         reason = f"'{name}' is ambiguous: {where} has {counted(len(found), 'card')} with that id"
         return Failure(reference, reason, help="name one as file#id, or as id@version", related=related)
+    known = list(ids)
     advice = did_you_mean(name, known[:2000]) or (f"the ids there include {listing(known)}" if known else "")
     return Failure(reference, f"{where} has no card '{name}'", "no such card", advice)

@@ -13,6 +13,10 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _EXCERPT_BEFORE, _EXCERPT_LENGTH = 60, 160
 
 
+def is_yaml(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
 def decode(raw: bytes) -> str:
     """YAML and JSON announce their encoding in the same way, so JSON's reading of it serves both."""
     return raw.decode(detect_encoding(raw))

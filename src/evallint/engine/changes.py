@@ -6,9 +6,9 @@ import os
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
+from evallint.documents.text import is_yaml
 from evallint.documents.workspace import is_within
 from evallint.engine.baseline import baseline_path
-from evallint.engine.discovery import is_yaml
 from evallint.engine.project import Project, make_checker
 from evallint.engine.results import FileResult
 from evallint.engine.settings import FILE_NAMES

@@ -6,17 +6,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from evallint.documents.text import decode
+from evallint.documents.text import decode, is_yaml
 from evallint.documents.workspace import is_within, read_file
 from evallint.engine.globs import Globs
-from evallint.engine.packs import YAML_SUFFIXES
 from evallint.errors import EvallintError
 
 _NEVER_ENTERED = frozenset((".git", ".hg", ".svn", "node_modules"))
-
-
-def is_yaml(path: str) -> bool:
-    return path.lower().endswith(YAML_SUFFIXES)
 
 
 def walk(folder: str, root: str, excluded: Globs) -> list[str]:

@@ -13,7 +13,7 @@ from evallint.documents.nodes import Node
 from evallint.engine.rules import Bound, FactKind, Pack, Rule
 from evallint.engine.strict_files import only_document, require_valid
 from evallint.errors import EvallintError
-from evallint.findings import Location
+from evallint.findings import Location, level_named
 from evallint.language.binding import FACT_FUNCTIONS, SCHEMA_FUNCTIONS, bind
 from evallint.language.messages import parse_template
 from evallint.language.schema_files import bundled_schema
@@ -73,7 +73,7 @@ def _rule(entry: Node, folder: str, shared_unless: list[str]) -> Rule:
     assertion = _expression(entry["assert"], folder)
     return Rule(
         id=given["id"],
-        level="warning" if given["level"] == "warn" else given["level"],
+        level=level_named(given["level"]),
         location=entry["id"].locate(),
         when=_selectors(entry["when"]),
         assertion=assertion,

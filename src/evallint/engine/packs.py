@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from functools import cache
 
 from evallint import resources, store
+from evallint.documents.text import is_yaml
 from evallint.documents.workspace import read_file
 from evallint.engine.rules import Pack, revive_pack
 from evallint.errors import EvallintError
 
-YAML_SUFFIXES = (".yaml", ".yml")
 READING_PACK = "reading.yaml"
 PROJECT_PACK = "project.yaml"
 # The order in which they are listed. A pack that is not named here comes after them.
@@ -65,7 +65,7 @@ def _pack_files(path: str) -> list[str]:
         os.path.realpath(os.path.join(folder, name))
         for folder, _, names in os.walk(path)
         for name in names
-        if name.lower().endswith(YAML_SUFFIXES) and ".schema." not in name
+        if is_yaml(name) and ".schema." not in name
     )
     if not files:
         raise EvallintError(f"the folder {os.path.relpath(path)} holds no rule file (.yaml or .yml)")

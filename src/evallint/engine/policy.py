@@ -13,7 +13,7 @@ from evallint.engine.options import Options
 from evallint.engine.rules import UNREAD, Pack, named_rules
 from evallint.engine.settings import Settings
 from evallint.errors import EvallintError
-from evallint.findings import Level, Location
+from evallint.findings import Level, Location, level_named
 from evallint.spelling import did_you_mean
 
 Profile = tuple[int, ...]
@@ -122,7 +122,7 @@ class Policy:
             ]
 
         levels = {
-            rule_id: "warning" if level == "warn" else level or "off"
+            rule_id: level_named(level)
             for pattern, level in sorted(layer.get("levels", {}).items(), key=lambda entry: len(entry[0]))
             for rule_id in expand([pattern])
         }
