@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from evallint.stats.contrast import Estimate, Stratum, Sums, contrast, unpaired
-from evallint.stats.corrections import holm
+from evallint.stats.p_values import holm
 
 ALPHA, LEAST_COVERAGE, MOST_PROMOTIONS = 0.05, 0.93, 0.06
 

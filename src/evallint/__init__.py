@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from evallint.core.version import __version__
 
 if TYPE_CHECKING:
-    from evallint.analysis.comparability.comparison import Comparison
+    from evallint.analysis.comparison import Comparison
     from evallint.analysis.rank import Ranking
     from evallint.api import audit, check, compare, rank
     from evallint.commands.audit import Audit
@@ -32,7 +32,7 @@ __all__ = [
 _HOMES = {
     "api": ("audit", "check", "compare", "rank"),
     "analysis.rank": ("Ranking",),
-    "analysis.comparability.comparison": ("Comparison",),
+    "analysis.comparison": ("Comparison",),
     "commands.audit": ("Audit",),
     "engine.report": ("Report", "Summary"),
     "core.findings": ("EvallintError", "Finding", "Location"),

@@ -12,7 +12,7 @@ from evallint.engine.report import Report, relative_to
 from evallint.engine.settings.options import Options
 
 if TYPE_CHECKING:
-    from evallint.analysis.comparability.comparison import Comparison
+    from evallint.analysis.comparison import Comparison
     from evallint.analysis.rank import Ranking
     from evallint.commands.audit import Audit
 

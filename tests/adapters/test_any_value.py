@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 import evallint
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.builtin import registry
 from evallint.core.findings import EvallintError
 from evallint.documents.reader import Reader

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from evallint.adapters.lm_eval import samples
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.builtin import registry
 from evallint.documents.reader import Reader
 from evallint.documents.workspace import Workspace

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.builtin import registry
 from evallint.documents.reader import Reader
 from evallint.documents.workspace import Workspace

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from evallint.adapters.score_tables import runs_in
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.core.findings import EvallintError
 from evallint.documents.workspace import Workspace
 

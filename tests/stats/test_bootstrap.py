@@ -13,8 +13,7 @@ from evallint.stats.bootstrap import (
     percentile_interval,
     resample_positions,
 )
-from evallint.stats.design import Design, arm, point_estimate
-from evallint.stats.student import clustered_estimate, gate_p_value, gate_test
+from evallint.stats.design import Design, arm, clustered_estimate, gate_p_value, gate_test, point_estimate
 
 GENERATORS = ["python-random", "numpy"]
 STRATA = np.array([2, 0, 1, 0, 0, 2, 1, 0, 1])

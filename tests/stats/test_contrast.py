@@ -4,9 +4,9 @@ import math
 import pytest
 from scipy import stats
 
+from evallint.stats import StatsError
 from evallint.stats.contrast import Estimate, Stratum, Sums, contrast, unpaired
 from evallint.stats.distributions import quantile, upper_tail
-from evallint.stats.guards import StatsError
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pytest
 
 from evallint.stats.bayes import student_posterior
 from evallint.stats.bootstrap import bootstrap, bootstrap_p_value
-from evallint.stats.design import Design, arm
+from evallint.stats.contrast import t_test
+from evallint.stats.design import Design, arm, clustered_estimate, gate_p_value, gate_test, pooled_estimate
 from evallint.stats.permutation import paired_permutation, unpaired_permutation
-from evallint.stats.student import clustered_estimate, gate_p_value, gate_test, pooled_estimate, t_test
 
 ALPHA = 0.05
 

@@ -9,18 +9,18 @@ from hypothesis import strategies as st
 
 from evallint.stats import permutation, power
 from evallint.stats.bayes import beta_binomial_posterior, student_posterior
-from evallint.stats.corrections import benjamini_hochberg, holm
-from evallint.stats.design import Design, arm
-from evallint.stats.distributions import wilson_interval
-from evallint.stats.p_values import p_tolerance
-from evallint.stats.student import (
+from evallint.stats.contrast import t_test
+from evallint.stats.design import (
+    Design,
+    arm,
     cliffs_delta,
     clustered_estimate,
     cohens_d,
     cohens_dz,
     pooled_estimate,
-    t_test,
 )
+from evallint.stats.distributions import wilson_interval
+from evallint.stats.p_values import benjamini_hochberg, holm, p_tolerance
 
 scores = st.lists(st.integers(0, 5), min_size=1, max_size=12)
 

@@ -10,9 +10,18 @@ import pytest
 from evallint.stats import power
 from evallint.stats.bayes import beta_binomial_posterior
 from evallint.stats.bootstrap import bootstrap, consistent_bands, percentile_interval
-from evallint.stats.corrections import benjamini_hochberg, holm
+from evallint.stats.contrast import t_test
 from evallint.stats.correlation import Group, combine, correlation_from_groups, is_positive_semidefinite
-from evallint.stats.design import Design, arm, point_estimate
+from evallint.stats.design import (
+    Design,
+    arm,
+    cliffs_delta,
+    clustered_estimate,
+    cohens_d,
+    cohens_dz,
+    point_estimate,
+    pooled_estimate,
+)
 from evallint.stats.distributions import (
     coverage_of_k,
     effective_df,
@@ -22,15 +31,8 @@ from evallint.stats.distributions import (
     wilson_interval,
 )
 from evallint.stats.montecarlo import HALF_WIDTHS
+from evallint.stats.p_values import benjamini_hochberg, holm
 from evallint.stats.permutation import paired_permutation, unpaired_permutation
-from evallint.stats.student import (
-    cliffs_delta,
-    clustered_estimate,
-    cohens_d,
-    cohens_dz,
-    pooled_estimate,
-    t_test,
-)
 
 TAILS = {"two-sided": 2, "greater": 1}
 FUNCTIONS_NOT_BUILT = {"clustered_se", "impedance_from_readings", "miller_mde", "miller_n"}

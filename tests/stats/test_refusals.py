@@ -4,17 +4,24 @@ import math
 
 import pytest
 
-from evallint.stats import power
+from evallint.stats import StatsError, power
 from evallint.stats.bayes import beta_binomial_posterior, student_posterior
 from evallint.stats.bootstrap import bootstrap
-from evallint.stats.corrections import holm
+from evallint.stats.contrast import t_test
 from evallint.stats.correlation import Group, combine, correlation_from_groups, is_positive_semidefinite
-from evallint.stats.design import Design, arm, point_estimate
+from evallint.stats.design import (
+    Design,
+    arm,
+    cliffs_delta,
+    clustered_estimate,
+    cohens_d,
+    cohens_dz,
+    point_estimate,
+)
 from evallint.stats.distributions import coverage_of_k, k_for_level, wilson_interval
-from evallint.stats.guards import StatsError
 from evallint.stats.montecarlo import simulate
+from evallint.stats.p_values import holm
 from evallint.stats.permutation import paired_permutation, unpaired_permutation
-from evallint.stats.student import cliffs_delta, clustered_estimate, cohens_d, cohens_dz, t_test
 
 PLAIN = Design(arm([1, 2, 4]))
 CONSTANT_GAIN = Design(arm([0.3, 0.2, 0.8]), arm([0.2, 0.1, 0.7]), paired=True)

@@ -14,10 +14,10 @@ from evallint.stats.montecarlo import SHAPES, simulate
 def test_the_paths_of_a_clean_run_import_no_numerics():
     script = """
 import sys
-from evallint.stats import corrections, correlation, distributions, p_values, power
+from evallint.stats import correlation, distributions, p_values, power
 correlation.combine([1, 2], correlation.correlation_from_groups(2, [correlation.Group(0.5, [0, 1])]))
 distributions.coverage_of_k(2)
-corrections.holm([0.1])
+p_values.holm([0.1])
 assert "statistics" not in sys.modules
 distributions.wilson_interval(1, 2, 0.95)
 power.sample_size_of_means(0.5, 0.8, power.MeansTest(0.05))

@@ -10,9 +10,9 @@ from evallint.language.context import Context
 from evallint.language.values import plain, show
 from evallint.model.budget import Budget, Component, budgets
 from evallint.model.field import NoValue, Record, derived, whole_count
+from evallint.stats import StatsError
 from evallint.stats.correlation import combine
 from evallint.stats.distributions import coverage_of_k, effective_df, k_for_level
-from evallint.stats.guards import StatsError
 from evallint.units.dimensions import si_unit
 from evallint.units.units import PURE_NUMBER
 

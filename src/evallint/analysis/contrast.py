@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 from evallint.analysis.terms import Terms
 from evallint.core.spelling import counted
 from evallint.model.run import Items, Result
+from evallint.stats import StatsError
 from evallint.stats.contrast import Contrast, Estimate, Stratum, Sums, contrast, unpaired
-from evallint.stats.corrections import holm
 from evallint.stats.distributions import Interval
-from evallint.stats.guards import StatsError
+from evallint.stats.p_values import holm
 
 Outcome = Literal["better", "worse", "unresolved"]
 Progress = Callable[[int, int], None]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from evallint.analysis.comparability.comparison import Comparison, Gate, GateOutcome, Pair, compare_cards
+from evallint.analysis.comparison import Comparison, Gate, GateOutcome, Pair, compare_cards
 from evallint.analysis.contrast import Progress, Test
 from evallint.analysis.terms import BadTerm, Margin, Terms
 from evallint.core.spelling import counted, listing

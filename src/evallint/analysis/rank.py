@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import chain, combinations
 from typing import NamedTuple
 
-from evallint.analysis.comparability.alignment import Alignment, Verdict, align
-from evallint.analysis.comparability.comparison import (
+from evallint.analysis.comparability import Alignment, Verdict, align
+from evallint.analysis.comparison import (
     WORDS,
     Entrant,
     Pair,
@@ -24,9 +24,9 @@ from evallint.core.findings import EvallintError
 from evallint.core.spelling import counted, listing
 from evallint.model.meaning import Lexicon
 from evallint.model.run import Operand, Result
-from evallint.stats.corrections import holm
+from evallint.stats import StatsError
 from evallint.stats.distributions import Interval
-from evallint.stats.guards import StatsError
+from evallint.stats.p_values import holm
 
 MAX_SYSTEMS = 500
 _MOST_UNMATCHED = 0.05

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from evallint.adapters.cards import cards_of_file, find_card, referenced_file
 from evallint.adapters.operands import TABLES, operands_beside, split_name
 from evallint.adapters.studies import card_of_claim
-from evallint.analysis.comparability.alignment import align
-from evallint.analysis.comparability.comparison import (
+from evallint.analysis.comparability import align
+from evallint.analysis.comparison import (
     WORDS,
     Comparison,
     Pair,

@@ -12,7 +12,7 @@ from evallint.language.calls import function
 from evallint.language.context import Context
 from evallint.language.values import EvaluationError, Measure, describe, is_number, show
 from evallint.model.labels import read_date
-from evallint.units.quantities import Quantity
+from evallint.units.dimensions import Quantity
 
 _VERSION = re.compile(r"[vV]?(\d{1,18}(?:\.\d{1,18}){0,3})(?:-([0-9A-Za-z.-]{1,100}))?(?:\+[0-9A-Za-z.-]+)?")
 _SECONDS = (("time", 1),)

@@ -11,9 +11,8 @@ from evallint.language.calls import check, function
 from evallint.language.context import Context, Failure
 from evallint.language.values import EvaluationError, describe, name_of, plain, show
 from evallint.model.budget import Budget
-from evallint.units.dimensions import BASE_UNITS, DIMENSIONLESS, Dimension, show_dimension
+from evallint.units.dimensions import BASE_UNITS, DIMENSIONLESS, Dimension, Quantity, show_dimension
 from evallint.units.formulas import formula_fault
-from evallint.units.quantities import Quantity
 from evallint.units.units import BadUnit, Unit, read_amount, units_of
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from evallint.adapters.operands import fixed_part, read_operands, split_name
-from evallint.analysis.comparability.comparison import Comparison
+from evallint.analysis.comparison import Comparison
 from evallint.analysis.contrast import Progress
 from evallint.analysis.gate import compare_operands
 from evallint.analysis.rank import Ranking, rank_runs

@@ -9,6 +9,7 @@ from evallint.core.spelling import counted, did_you_mean, listing
 from evallint.documents.nodes import Node
 from evallint.language.context import Failure
 from evallint.language.values import show
+from evallint.stats import StatsError
 from evallint.stats.correlation import (
     MAX_COMPONENTS,
     Group,
@@ -16,7 +17,6 @@ from evallint.stats.correlation import (
     correlation_from_groups,
     is_positive_semidefinite,
 )
-from evallint.stats.guards import StatsError
 
 _MOST_PAIRS = 2_000_000
 _MOST_SUGGESTIONS = 20

@@ -27,8 +27,8 @@ from evallint.model.field import (
 )
 from evallint.model.figure import figure_value
 from evallint.model.labels import label_key, label_of, labels_in
-from evallint.stats.corrections import MAX_FAMILY
-from evallint.stats.guards import StatsError
+from evallint.stats import StatsError
+from evallint.stats.p_values import MAX_FAMILY
 
 DEFAULT_RESAMPLES = 10_000
 EFFECT_SIZES = ("delta", "cohens_d", "cohens_dz", "cliffs_delta")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import Any
 
-from evallint.analysis.comparability.comparison import (
+from evallint.analysis.comparison import (
     WORDS,
     Comparison,
     Pair,

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from evallint.engine.report import Report
-from evallint.output.escaping import line_start, visible
-from evallint.output.styled import LEVEL_STYLES, Styled, painted
+from evallint.output.escaping import LEVEL_STYLES, Piece, line_start, painted, visible
 from evallint.output.summary import statistics, tally
 
 
 def render(report: Report, *, colour: bool = False) -> str:
-    pieces: Styled = []
+    pieces: list[Piece] = []
     for finding in report.findings:
         pieces += (
             (f"{line_start(finding.file)}:{finding.line}:{finding.column}: ", ""),

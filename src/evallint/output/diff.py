@@ -10,8 +10,7 @@ from difflib import unified_diff
 from evallint.commands.fix import FixedFile
 from evallint.documents.text import decode
 from evallint.engine.report import namer
-from evallint.output.escaping import line_start, visible
-from evallint.output.styled import Piece, painted
+from evallint.output.escaping import Piece, line_start, painted, visible
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _BOM = "\ufeff"

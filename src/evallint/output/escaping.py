@@ -1,9 +1,17 @@
-"""Users' text made safe to print: no escape code, no reordering, and nothing that a CI runner obeys."""
+"""Escape codes: those in users' text made harmless, and our own styles for a terminal.
+
+Safe text has no control character, no reordering, and nothing that a CI runner obeys.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
+Piece = tuple[str, str]
+"""Safe text and a rich style."""
+
+LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}
 _UNSAFE = "[\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff\ufffe\uffff]"
 _RUNNER_COMMAND = r"##(vso)?\["
 _MARKDOWN = r"[\\`*_\[\]|~$]"
@@ -39,3 +47,24 @@ def json_text(value: object, *, indent: int | None = None) -> str:
     import json
 
     return re.sub(_RUNNER_COMMAND, r"##\1\\u005b", json.dumps(value, indent=indent)) + "\n"
+
+
+def painted(pieces: Iterable[Piece], *, colour: bool) -> str:
+    if not colour:
+        return "".join(text for text, _ in pieces)
+    from rich.color import ColorSystem
+    from rich.style import Style
+
+    return "".join(
+        Style.parse(style).render(text, color_system=ColorSystem.STANDARD) if style else text
+        for text, style in pieces
+    )
+
+
+def width(text: str) -> int:
+    """In terminal cells: a Chinese character takes two, and a combining accent none."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

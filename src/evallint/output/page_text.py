@@ -11,9 +11,8 @@ from operator import add
 from textwrap import wrap
 
 from evallint.model.audit import Table
-from evallint.output.escaping import line_start, visible
+from evallint.output.escaping import line_start, painted, visible, width
 from evallint.output.page import TONES, Block, Heading, Line, Verdict, cell_text, numeric_columns, tone_of
-from evallint.output.styled import painted, width
 
 _STYLES = {"good": "bold green", "bad": "bold red", "unsure": "bold yellow", "": ""}
 _WIDTH_IN_A_PIPE = 140

@@ -9,8 +9,7 @@ from textwrap import fill
 from evallint.core.findings import Finding
 from evallint.engine.packs.rules import EXAMPLE_FILE, Example, Pack, Rule
 from evallint.language.messages import template_text
-from evallint.output.escaping import json_text, line_start, visible
-from evallint.output.styled import LEVEL_STYLES, Piece, painted
+from evallint.output.escaping import LEVEL_STYLES, Piece, json_text, line_start, painted, visible
 from evallint.output.text import finding_pieces
 
 _WIDTH = 100

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
-from evallint.analysis.comparability.comparison import WORDS, Comparison, Pair, fields_with
+from evallint.analysis.comparison import WORDS, Comparison, Pair, fields_with
 from evallint.analysis.contrast import Outcome, Test
 from evallint.core.spelling import counted, listing
 from evallint.model.audit import Cell, Chart, Shown, Table

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from evallint.core.findings import EvallintError, Finding, Location
 from evallint.engine.report import Report
-from evallint.output.escaping import visible
-from evallint.output.styled import LEVEL_STYLES, Piece, painted, width
+from evallint.output.escaping import LEVEL_STYLES, Piece, painted, visible, width
 from evallint.output.summary import statistics, tally
 
 _FRAME = "bold blue"

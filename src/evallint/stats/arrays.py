@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evallint.stats.guards import StatsError
+from evallint.stats import StatsError
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]

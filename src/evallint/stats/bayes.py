@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, betaincinv
 
-from evallint.stats.contrast import Estimate
+from evallint.stats import StatsError, require_counts, require_positive, require_probability
+from evallint.stats.contrast import Estimate, t_test
 from evallint.stats.distributions import Interval, solve_increasing, upper_tail
-from evallint.stats.guards import StatsError, require_counts, require_positive, require_probability
-from evallint.stats.student import t_test
 
 # Tanh-sinh quadrature on (0, 1), which copes with the steep ends of a quantile function.
 _STEPS = np.linspace(-3, 3, 97)

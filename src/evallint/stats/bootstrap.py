@@ -10,8 +10,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from evallint.stats import (
+    StatsError,
+    require_between,
+    require_positive,
+    require_probability,
+    require_seed,
+)
 from evallint.stats.arrays import Floats, Indices, batch_sizes
-from evallint.stats.contrast import Alternative
 from evallint.stats.design import (
     Arm,
     Design,
@@ -25,14 +31,7 @@ from evallint.stats.design import (
     weighted_ratio,
 )
 from evallint.stats.distributions import Interval, quantile, upper_tail
-from evallint.stats.guards import (
-    StatsError,
-    require_between,
-    require_positive,
-    require_probability,
-    require_seed,
-)
-from evallint.stats.p_values import ALLOWED_ERRORS, ResampledP, p_from_counts, require_resamples
+from evallint.stats.p_values import ALLOWED_ERRORS, Alternative, ResampledP, p_from_counts, require_resamples
 
 Generator = Literal["python-random", "numpy"]
 # Gives the next `count` integers below `bound`, as draw(bound, count).

@@ -8,8 +8,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from operator import mul, sub
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from evallint.stats import StatsError
 from evallint.stats.distributions import (
     Interval,
     effective_df,
@@ -18,9 +19,8 @@ from evallint.stats.distributions import (
     upper_tail,
     wilson_interval,
 )
-from evallint.stats.guards import StatsError
+from evallint.stats.p_values import Alternative
 
-Alternative = Literal["two-sided", "greater", "less"]
 POWER = 0.8
 FEW_ITEMS, FEW_IN_CLUSTERS = 10, 6
 """Below so many differences that are not zero, t covers too little without pseudo-items."""
@@ -168,10 +168,16 @@ def contrast(strata: Sequence[Stratum], span: float = 0.0, *, is_bounded: bool =
     return found
 
 
+def t_test(estimate: Estimate) -> Contrast:
+    """Plain t, as other tools print it."""
+    return Contrast("t", estimate.value, estimate)
+
+
 def unpaired(candidate: Estimate, baseline: Estimate) -> Contrast:
     """Welch's test of two estimates that are taken to be independent."""
     variances = [candidate.standard_error**2, baseline.standard_error**2]
-    df = effective_df(variances, [candidate.df, baseline.df])
+    dfs = [candidate.df, baseline.df]
+    df = effective_df(variances, dfs) if any(variances) else min(dfs)
     estimate = Estimate(candidate.value - baseline.value, math.sqrt(sum(variances)), df)
     return Contrast("Welch's t", estimate.value, estimate)
 

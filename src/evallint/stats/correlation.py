@@ -6,7 +6,7 @@ from itertools import permutations
 from operator import mul
 from typing import NamedTuple
 
-from evallint.stats.guards import StatsError, require_between
+from evallint.stats import StatsError, require_between
 
 Matrix = Sequence[Sequence[float]]
 

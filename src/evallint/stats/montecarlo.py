@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evallint.stats import StatsError, require_between, require_seed
 from evallint.stats.arrays import Floats, as_sample, batch_sizes
 from evallint.stats.bootstrap import consistent_bands, percentile_interval
 from evallint.stats.correlation import Matrix, require_correlation
 from evallint.stats.distributions import Interval, solve_increasing
-from evallint.stats.guards import StatsError, require_between, require_seed
 from evallint.stats.p_values import ALLOWED_ERRORS
 
 MAX_SAMPLES = 10_000_000

@@ -1,11 +1,16 @@
-"""Turn tail probabilities and resampled counts into p-values, and bound their Monte Carlo error."""
+"""P-values: from resampled counts, with their Monte Carlo error, and adjusted for multiple comparisons."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Literal, NamedTuple
 
-from evallint.stats.contrast import Alternative
-from evallint.stats.guards import StatsError, require_between, require_positive
+from evallint.stats import require_between, require_positive
 
+Alternative = Literal["two-sided", "greater", "less"]
+
+MAX_FAMILY = 10**12
+MAX_EXACT_ARRANGEMENTS = 1 << 20
 MAX_RESAMPLES = 1_000_000
 MAX_DRAWS = 2_000_000_000
 # Standard errors by which two honest simulations may differ.
@@ -20,22 +25,15 @@ class ResampledP(NamedTuple):
     resamples: int | None
 
 
-def p_from_tails(greater: float, less: float, alternative: Alternative) -> float:
-    """Choose between the two one-sided p-values, or double the smaller."""
-    choices = {"two-sided": min(1.0, 2 * min(greater, less)), "greater": greater, "less": less}
-    if alternative not in choices:
-        raise StatsError(f"the alternative must be one of {', '.join(choices)}, not {alternative!r}")
-    return choices[alternative]
-
-
 def p_from_counts(
     greater: int, less: int, total: int, alternative: Alternative, *, exact: bool
 ) -> ResampledP:
     """The counts are of outcomes at least as extreme, for each one-sided alternative."""
     # The observed data count as one more resample, unless they are among the arrangements already.
     own = 0 if exact else 1
-    p = p_from_tails((greater + own) / (total + own), (less + own) / (total + own), alternative)
-    return ResampledP(p, 2 if alternative == "two-sided" else 1, None if exact else total)
+    tails = 2 if alternative == "two-sided" else 1
+    count = {"two-sided": min(greater, less), "greater": greater, "less": less}[alternative]
+    return ResampledP(min(1.0, tails * (count + own) / (total + own)), tails, None if exact else total)
 
 
 def p_tolerance(ours: ResampledP, their_resamples: int) -> float:
@@ -50,3 +48,28 @@ def p_tolerance(ours: ResampledP, their_resamples: int) -> float:
 def require_resamples(resamples: int, clusters: int) -> None:
     most = min(MAX_RESAMPLES, MAX_DRAWS // clusters)
     require_between(f"the number of resamples of {clusters:,} clusters", resamples, 1, most)
+
+
+def holm(p_values: Sequence[float], family_size: int = 0) -> list[float]:
+    """In the order given. Members of the family that are not listed count as p = 1."""
+    order, size = _rank(p_values, family_size)
+    scaled = [p_values[index] * (size - rank) for rank, index in enumerate(order)]
+    return _in_input_order(order, list(accumulate(scaled, max)))
+
+
+def benjamini_hochberg(p_values: Sequence[float], family_size: int = 0) -> list[float]:
+    order, size = _rank(p_values, family_size)
+    scaled = [p_values[index] * size / rank for rank, index in enumerate(order, 1)]
+    return _in_input_order(order[::-1], list(accumulate(reversed(scaled), min)))
+
+
+def _rank(p_values: Sequence[float], family_size: int) -> tuple[list[int], int]:
+    require_between("the number of comparisons", family_size, 0, MAX_FAMILY)
+    for p in p_values:
+        require_between("a p-value", p, 0, 1)
+    return sorted(range(len(p_values)), key=p_values.__getitem__), max(family_size, len(p_values))
+
+
+def _in_input_order(order: list[int], adjusted: list[float]) -> list[float]:
+    # Fifteen digits, so that a product equal to alpha cannot slip under a strict gate by rounding.
+    return [min(1.0, float(f"{p:.15g}")) for _, p in sorted(zip(order, adjusted, strict=True))]

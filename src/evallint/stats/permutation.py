@@ -5,12 +5,15 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evallint.stats import require_seed
 from evallint.stats.arrays import Floats, as_pairs, as_sample, batch_sizes, rounding_noise
-from evallint.stats.contrast import Alternative
-from evallint.stats.guards import require_seed
-from evallint.stats.p_values import ResampledP, p_from_counts, require_resamples
-
-MAX_EXACT_ARRANGEMENTS = 1 << 20
+from evallint.stats.p_values import (
+    MAX_EXACT_ARRANGEMENTS,
+    Alternative,
+    ResampledP,
+    p_from_counts,
+    require_resamples,
+)
 
 
 def paired_permutation(

@@ -7,8 +7,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from evallint.stats import StatsError, require_between, require_positive, require_probability
 from evallint.stats.distributions import quantile, solve_increasing, upper_tail
-from evallint.stats.guards import StatsError, require_between, require_positive, require_probability
 
 MAX_SAMPLE_SIZE = 10**15
 _MAX_EFFECT = 10**4

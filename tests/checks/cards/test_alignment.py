@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.model.card import (
     ALIGNMENT_FIELDS,
     DECIDING_FIELDS,

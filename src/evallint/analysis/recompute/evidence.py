@@ -11,9 +11,8 @@ from evallint.model.figure import Counts, Expected, all_agree, exactly
 from evallint.model.labels import label_of
 from evallint.model.study import Claim
 from evallint.model.written_card import BINOMIAL_METHODS, POOLED_ESTIMATORS, IntervalPlan
-from evallint.stats import proportions
 from evallint.stats.contrast import Estimate
-from evallint.stats.distributions import k_for_level, wilson_interval
+from evallint.stats.distributions import PROPORTION_METHODS, k_for_level, proportion_interval, wilson_interval
 
 Rival = tuple[str, list[Expected]]
 """What a wrong figure may really be, in words that follow "is", and its value or its two ends."""
@@ -207,7 +206,7 @@ class Evidence(Record):
         """At least one."""
         counts = self._trials().need()
         if plan.method in BINOMIAL_METHODS and len(counts) == 2:
-            name = proportions.NAMES[plan.method]
+            name = PROPORTION_METHODS[plan.method]
             reason = f"a {name} interval is for one proportion, so this contrast's cannot be recomputed"
             raise self.claim.obstacle("interval", reason, "use a card whose method is tango, t or bootstrap")
         is_of_trials = len(counts) == 1 and (plan.by_row or self.claim.rows_per_item == 1)
@@ -235,7 +234,7 @@ class Evidence(Record):
             yield proportion_bounds("wilson", counts[0], other).as_rival
         ends = wilson_interval(*counts[0], math.erf(1.96 / math.sqrt(2)))
         yield "Wilson's interval with z rounded to 1.96", list(map(exactly, ends))
-        for method in proportions.NAMES:
+        for method in PROPORTION_METHODS:
             yield proportion_bounds(method, counts[0], level).as_rival
 
     def limits(self) -> Expected | None:
@@ -302,8 +301,8 @@ def bounds_of(ends: Sequence[float], level: float, name: str) -> Bounds:
 
 
 def proportion_bounds(method: str, counts: Counts, level: float) -> Bounds:
-    ends = proportions.proportion_interval(method, *counts, level)
-    return bounds_of(ends, level, f"{proportions.NAMES[method]} interval of {counts}")
+    ends = proportion_interval(method, *counts, level)
+    return bounds_of(ends, level, f"{PROPORTION_METHODS[method]} interval of {counts}")
 
 
 def normal_bounds(estimate: Estimate, level: float) -> Bounds:

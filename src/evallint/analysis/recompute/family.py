@@ -12,7 +12,7 @@ from evallint.analysis.recompute.evidence import Evidence
 from evallint.core.spelling import counted, fold
 from evallint.model.figure import Expected
 from evallint.model.test_plan import TestPlan, subjects_of
-from evallint.stats.corrections import MAX_FAMILY, benjamini_hochberg, holm
+from evallint.stats.p_values import MAX_FAMILY, benjamini_hochberg, holm
 
 T = TypeVar("T")
 _UNKNOWN = Expected(1.0, 0.0, 1.0)

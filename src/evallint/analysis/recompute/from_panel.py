@@ -30,12 +30,12 @@ from evallint.model.labels import label_of
 from evallint.model.panel import Panel
 from evallint.model.study import Claim
 from evallint.model.written_card import BINOMIAL_METHODS, ESTIMATORS, IntervalPlan
+from evallint.stats import StatsError
 from evallint.stats.arrays import Floats
 from evallint.stats.bootstrap import bootstrap
-from evallint.stats.contrast import Alternative, Contrast
-from evallint.stats.design import Design, point_estimate
-from evallint.stats.guards import StatsError
-from evallint.stats.student import clustered_estimate, gate_p_value, gate_test
+from evallint.stats.contrast import Contrast
+from evallint.stats.design import Design, clustered_estimate, gate_p_value, gate_test, point_estimate
+from evallint.stats.p_values import Alternative
 
 T = TypeVar("T")
 P = ParamSpec("P")

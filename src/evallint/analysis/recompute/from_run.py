@@ -21,8 +21,8 @@ from evallint.model.figure import Counts, exactly
 from evallint.model.run import Result
 from evallint.model.study import Claim
 from evallint.model.written_card import BINOMIAL_METHODS, IntervalPlan
+from evallint.stats import StatsError
 from evallint.stats.contrast import Contrast, Estimate
-from evallint.stats.guards import StatsError
 
 _ELSEWHERE = "compare runs under `comparisons`, or give the claim a written card and a panel"
 

@@ -11,22 +11,23 @@ from evallint.analysis.recompute.evidence import Bounds, bounds_of
 from evallint.core.spelling import counted
 from evallint.model.figure import Expected, exactly
 from evallint.model.written_card import IntervalPlan
+from evallint.stats import StatsError
 from evallint.stats.arrays import Floats
 from evallint.stats.bootstrap import bca_interval, bootstrap_p_value, consistent_bands, percentile_interval
-from evallint.stats.contrast import Alternative, Contrast
-from evallint.stats.design import Arm, Design, cluster_residuals
-from evallint.stats.distributions import k_for_level
-from evallint.stats.guards import StatsError
-from evallint.stats.p_values import ResampledP, p_tolerance
-from evallint.stats.permutation import paired_permutation, unpaired_permutation
-from evallint.stats.student import (
+from evallint.stats.contrast import Contrast, t_test
+from evallint.stats.design import (
+    Arm,
+    Design,
     cliffs_delta,
+    cluster_residuals,
     clustered_estimate,
     cohens_d,
     cohens_dz,
     pooled_estimate,
-    t_test,
 )
+from evallint.stats.distributions import k_for_level
+from evallint.stats.p_values import Alternative, ResampledP, p_tolerance
+from evallint.stats.permutation import paired_permutation, unpaired_permutation
 
 NamedP = tuple[Expected, str]
 """A p-value, and the test that gives it."""

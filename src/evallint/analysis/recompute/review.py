@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.analysis.recompute.evidence import Evidence
 from evallint.analysis.recompute.family import Family, difference_of, verdict_on
 from evallint.core.spelling import did_you_mean, fold, listing

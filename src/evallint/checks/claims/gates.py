@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from evallint.adapters.studies import claims_of, study_of
-from evallint.analysis.comparability.alignment import align
+from evallint.analysis.comparability import align
 from evallint.analysis.recompute.evidence import Evidence
 from evallint.analysis.recompute.family import difference_of, verdict_on
 from evallint.analysis.recompute.review import Review

@@ -17,9 +17,8 @@ from evallint.model.study import Claim
 from evallint.model.test_plan import PROBABILITIES, subjects_of
 from evallint.model.written_card import BINOMIAL_METHODS, POOLED_ESTIMATORS, SYMMETRIC_METHODS
 from evallint.stats.distributions import k_for_level, upper_tail
+from evallint.stats.p_values import MAX_EXACT_ARRANGEMENTS
 
-# An exact permutation test may count this many arrangements, whatever B is.
-_MOST_ARRANGEMENTS = 2**20
 # A bootstrap of a few differing items moves in whole steps, so it may be this much narrower than t.
 _NARROWEST = 0.6
 
@@ -268,7 +267,8 @@ def _resolution(evidence: Evidence) -> Failure | None:
     claim, test = evidence.claim, evidence.claim.test
     if test.method.value not in ("bootstrap", "permutation") or not test.B.value:
         return None
-    least = 1 / max(test.B.value + 1, _MOST_ARRANGEMENTS if test.method.value == "permutation" else 0)
+    # An exact permutation test may count more arrangements than B.
+    least = 1 / max(test.B.value + 1, MAX_EXACT_ARRANGEMENTS if test.method.value == "permutation" else 0)
     for figure in filter(None, map(claim.probability, ("p_value", "p_adjusted"))):
         # A bound of one in B is how a count of none is usually reported.
         if figure.typed.value and figure.span.high < least:

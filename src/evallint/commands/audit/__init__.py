@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Literal, NamedTuple
 
-from evallint.analysis.comparability.comparison import Comparison
+from evallint.analysis.comparison import Comparison
 from evallint.commands.audit.benchmark import benchmark_checklist
 from evallint.commands.audit.study import cards_checklist, comparisons, study_checklist
 from evallint.commands.check import check_session, collector_paused, sessions_of

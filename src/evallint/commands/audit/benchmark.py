@@ -15,7 +15,7 @@ from evallint.model.audit import Cell, Chart, Checklist, Requirement, Table, per
 from evallint.model.benchmark import GATE_KEYS, blocks, each_gate, owners, promotions
 from evallint.model.budget import Budget
 from evallint.model.test_plan import NO_SCALE, TestPlan
-from evallint.stats.guards import StatsError
+from evallint.stats import StatsError
 
 _SOURCE = "benchmark specification, §X"
 _STRUCTURE = ("SCHEMA.", "KEY.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from evallint.adapters.configs import names_cards
 from evallint.adapters.studies import study_of
-from evallint.analysis.comparability.comparison import Comparison
+from evallint.analysis.comparison import Comparison
 from evallint.analysis.recompute.review import Review
 from evallint.checks.cards import declared_comparison
 from evallint.commands.audit.study_tables import NOT_CHECKED, claim_tables, figure_rows, panel_tables

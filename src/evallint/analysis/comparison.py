@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations, product, zip_longest
 from typing import Literal, NamedTuple
 
-from evallint.analysis.comparability.alignment import (
+from evallint.analysis.comparability import (
     Alignment,
     FieldAlignment,
     Remark,
@@ -20,7 +20,7 @@ from evallint.model.card import ALIGNMENT_FIELDS, DECIDING_FIELDS, Card, Score
 from evallint.model.figure import read_typed
 from evallint.model.meaning import Lexicon
 from evallint.model.run import Operand, Result
-from evallint.stats.guards import StatsError
+from evallint.stats import StatsError
 
 GateOutcome = Literal["pass", "fail", "inconclusive"]
 MOST_FOR_ALL_PAIRS = 50

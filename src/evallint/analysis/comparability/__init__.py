@@ -1,1 +1,0 @@
-"""Whether two metrics are directly comparable."""
