@@ -60,7 +60,7 @@ BUILTIN = Plugin(
         "promptfoo": "evallint.checks.promptfoo:configs",
         "runs": "evallint.checks.results:runs",
         "results": "evallint.checks.results:results",
-        "tests": "evallint.model.test_plan:tests",
+        "tests": "evallint.checks.significance:tests",
         "gates": "evallint.model.test_plan:gates",
         "budgets": "evallint.model.budget:budgets",
         "totals": "evallint.analysis.budget:totals",

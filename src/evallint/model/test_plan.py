@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -95,6 +96,14 @@ class TestPlan(Record):
     paired = stated(flag, "paired", default=False)
     discordance = stated(_share, "discordance")
 
+    _strata_levels: Mapping[str, int] = {}
+
+    def with_levels(self, strata_levels: Mapping[str, int]) -> TestPlan:
+        """With the count of levels of each column in `strata`, by each of its names. Only a study knows them."""
+        test = TestPlan(self.node, self._context)
+        test._strata_levels = strata_levels
+        return test
+
     @property
     def strata(self) -> list[str]:
         return [name for node in self.node["strata"].one_or_many() if (name := label_of(node))]
@@ -109,10 +118,34 @@ class TestPlan(Record):
 
     @computed
     def family_size(self) -> int:
-        """The comparisons that its claims make, or the declared number if that is more."""
+        """The comparisons that its claims make or were picked from, or the declared number if that is more."""
+        return min(max(len(self._claimed) + self._unclaimed_strata, self.comparisons.value or 1), MAX_FAMILY)
+
+    @property
+    def family_counts_strata(self) -> bool:
+        return self.family_size > max(len(self._claimed), self.comparisons.value or 1)
+
+    @computed
+    def _claimed(self) -> list[Node]:
+        """A claim for each comparison."""
         claims = (self.node.parent or self.node)["claims"].items()
-        made = {self.comparison_of(claim) for claim in claims} - {None}
-        return min(max(len(made), self.comparisons.value or 1), MAX_FAMILY)
+        return list({made: claim for claim in claims if (made := self.comparison_of(claim))}.values())
+
+    @property
+    def _unclaimed_strata(self) -> int:
+        """A contrast within one stratum was picked from as many as there are strata."""
+        claimed: Counter[tuple[Hashable, frozenset[str]]] = Counter()
+        for claim in self._claimed:
+            if chosen := frozenset(self._strata_levels.keys() & map(fold, claim["where"].mapping)):
+                arms = frozenset(
+                    (card, frozenset(entry for entry in rows if entry[0] not in chosen))
+                    for card, rows in subjects_of(claim)
+                )
+                claimed[arms, chosen] += 1
+        return sum(
+            max(math.prod(self._strata_levels[name] for name in chosen) - count, 0)
+            for (_, chosen), count in claimed.items()
+        )
 
     def comparison_of(self, claim: Node) -> Hashable:
         """Equal for two claims that state one comparison, and None for a claim that makes none."""
@@ -304,10 +337,10 @@ def _settings_of(record: Gate | TestPlan) -> Iterator[Hashable]:
 
 
 def _by_settings(root: Node, context: Context) -> dict[Hashable, TestPlan]:
-    return {chosen: test for test in reversed(tests(context, root)) for chosen in _settings_of(test)}
+    return {chosen: test for test in reversed(plans_in(context, root)) for chosen in _settings_of(test)}
 
 
-def tests(context: Context, root: Node) -> list[TestPlan]:
+def plans_in(context: Context, root: Node) -> list[TestPlan]:
     return [
         TestPlan.at(block, context) for block in blocks(root, "significance") if type(block.value) is dict
     ]

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import evallint
+
 GAIN = "contrast: {model: [new, old]}"
 T = "significance: {method: t, B: 10000, alpha: 0.05, %s}"
 ITEMS = {"design": None, "columns": {"cluster": "query", "surface": "model"}}
@@ -184,6 +186,23 @@ def test_the_best_of_many_strata_is_a_family_of_them_all(study, strata, is_block
     claim = f"where: {{task: t0}}, {GAIN}, interval: [0.04, 0.41], promote: true"
     findings = study(claim, data=data, panel=ITEMS, more=T % strata)
     assert ["Holm over 8 comparisons (each level" in each for each in findings] == [True] * is_blocked
+
+
+def test_power_and_resamples_are_judged_by_the_same_family_as_the_claims(lint, config):
+    plan = "method: permutation, B: 300, alpha: 0.05, strata: [task], mde: 0.5, sd: 1, n: 64, power: 0.8"
+    study = config(f"where: {{task: t0}}, {GAIN}", panel=ITEMS, more=f"significance: {{{plan}}}")
+
+    def messages(tasks):
+        data = table_of(*(pairs(3, 1, 2, f"t{i}", 100 * i) for i in range(tasks)))
+        found = lint({"a.yaml": study, "runs.csv": data})
+        return {each.rule: each.message for each in found if each.rule in ("SIG.POWER", "SIG.UNREACHABLE")}
+
+    assert messages(1) == {}
+    found = messages(8)
+    assert "after Holm's correction for 8 comparisons, is 0.05316" in found["SIG.UNREACHABLE"]
+    assert found["SIG.POWER"].endswith("n = 64 give 0.537")
+    (power,) = (table for table in evallint.audit("a.yaml").configs[0].tables if table.id == "power")
+    assert power.rows[0]["computed"] == pytest.approx(0.5375, abs=1e-4)
 
 
 @pytest.mark.parametrize("method", ["t", "bootstrap", "permutation", "bayes"])

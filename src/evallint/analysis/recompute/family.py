@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from evallint.analysis.recompute.evidence import Evidence
-from evallint.core.spelling import counted, fold
+from evallint.core.spelling import counted
 from evallint.model.figure import Expected
-from evallint.model.test_plan import TestPlan, subjects_of
-from evallint.stats.p_values import MAX_FAMILY, benjamini_hochberg, holm
+from evallint.model.test_plan import TestPlan
+from evallint.stats.p_values import benjamini_hochberg, holm
 
 T = TypeVar("T")
 _UNKNOWN = Expected(1.0, 0.0, 1.0)
@@ -20,19 +18,16 @@ _NAMES = {"Holm-Bonferroni": "Holm", "BH": "Benjamini-Hochberg"}
 
 
 class Family:
-    def __init__(self, contrasts: list[Evidence], test: TestPlan, strata: Mapping[str, int]) -> None:
-        """`strata` gives the count of levels of each column in `significance.strata`, by each of its names."""
+    def __init__(self, contrasts: list[Evidence], test: TestPlan) -> None:
         self._members = [each for each in contrasts if not each.claim.is_descriptive]
         self._test = test
-        unclaimed = _unclaimed_strata([same[0] for same in self._restatements], strata)
-        self.size = min(max(test.family_size, len(self._restatements) + unclaimed), MAX_FAMILY)
+        self.size = test.family_size
         self.correction = test.correction.value
         self.corrects = self.correction != "none" and self.size > 1
-        self._has_strata = self.size > test.family_size
 
     def __str__(self) -> str:
         name = _NAMES.get(self.correction or "")
-        cause = " (each level of `strata` counts)" if self._has_strata else ""
+        cause = " (each level of `strata` counts)" if self._test.family_counts_strata else ""
         return f"{name} over {counted(self.size, 'comparison')}{cause}" if name else "no correction"
 
     def raw(self, member: Evidence) -> Expected | None:
@@ -104,20 +99,6 @@ class Family:
     def _by_member(self, values: Iterable[T]) -> dict[Evidence, T]:
         pairs = zip(self._restatements, values, strict=True)
         return {member: value for same, value in pairs for member in same}
-
-
-def _unclaimed_strata(comparisons: list[Evidence], strata: Mapping[str, int]) -> int:
-    """A contrast within one stratum was picked from as many as there are strata."""
-    claimed: Counter[tuple[Hashable, int]] = Counter()
-    for each in comparisons:
-        chosen = strata.keys() & set(map(fold, each.node["where"].mapping))
-        if chosen:
-            arms = frozenset(
-                (card, frozenset(entry for entry in rows if entry[0] not in chosen))
-                for card, rows in subjects_of(each.node)
-            )
-            claimed[(arms, frozenset(chosen)), math.prod(strata[name] for name in chosen)] += 1
-    return sum(max(levels - count, 0) for (_, levels), count in claimed.items())
 
 
 class Decision(NamedTuple):

@@ -44,9 +44,11 @@ class Review(Study):
 
     @cached_property
     def family(self) -> Family:
-        return Family([each for each in self.evidence if each.is_contrast], self.test, self._strata_sizes())
+        contrasts = [each for each in self.evidence if each.is_contrast]
+        return Family(contrasts, self.test.with_levels(self.strata_levels))
 
-    def _strata_sizes(self) -> dict[str, int]:
+    @cached_property
+    def strata_levels(self) -> dict[str, int]:
         """From the table, or else as the design or a card lists them."""
         block, panel, sizes = self.root["panel"], self.panel.value, dict[str, int]()
         role = label_of(block["columns"]["stratum"])

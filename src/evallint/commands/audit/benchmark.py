@@ -6,6 +6,7 @@ import math
 
 from evallint.analysis.budget import Composition, Contribution, compose, reading_of
 from evallint.checks.metrology import ARRIVAL_KEYS, arrival_use, checklist_gaps, describe_gap
+from evallint.checks.significance import in_its_study
 from evallint.checks.uncertainty import unchecked_power, unchecked_result
 from evallint.core.spelling import counted, listing
 from evallint.documents.nodes import Node, format_path
@@ -35,7 +36,10 @@ def benchmark_checklist(root: Node, context: Context) -> Checklist | None:
         _arrival(root),
         _clean(root),
     ]
-    tables = [*(budget_table(context, block) for block in budgets), *map(power_table, tests)]
+    tables = [
+        *(budget_table(context, block) for block in budgets),
+        *(power_table(context, block) for block in tests),
+    ]
     return Checklist(requirements, [table for table in tables if table])
 
 
@@ -169,8 +173,8 @@ def budget_table(context: Context, block: Node) -> Table | None:
     )
 
 
-def power_table(block: Node) -> Table | None:
-    test = TestPlan(block)
+def power_table(context: Context, block: Node) -> Table | None:
+    test = in_its_study(context, TestPlan(block))
     wanted, mde, n = stated = test.power.value, test.mde.value, test.n.value
     if not any(stated):
         return None
