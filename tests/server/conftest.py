@@ -15,7 +15,7 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 class Editor:
-    def __init__(self, root, encoding="utf-16", *, has_folder=True):
+    def __init__(self, root, encoding="utf-16", *, has_folder=True, program=("-m", "evallint")):
         self.root, self.texts, self.published, self.registered = root, {}, {}, []
         self._codec, self._width = _CODECS[encoding]
         self._version = 0
@@ -30,7 +30,7 @@ class Editor:
         def registered(params):
             self.registered += [each.method for each in params.registrations]
 
-        self._loop.run_until_complete(client.start_io(sys.executable, "-m", "evallint", "server"))
+        self._loop.run_until_complete(client.start_io(sys.executable, *program, "server"))
         self.process = client._server
         abilities = types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -155,19 +156,40 @@ def test_diagnostics_equal_a_fresh_check_at_each_step(start, tmp_path_factory, m
     assert len(rules) >= 6
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_stays_level_over_a_thousand_edits(start):
-    editor, names = start(FILES), ["_base.yaml", "history.yaml", "group.yaml", "test.yaml"]
+COUNTING_SERVER = """
+import gc, os, runpy, signal, sys
 
-    def megabytes_after(numbers):
+def count(*_):
+    gc.collect()
+    os.symlink(str(sys.getallocatedblocks()), {link!r})
+
+signal.signal(signal.SIGUSR1, count)
+runpy.run_module("evallint", run_name="__main__")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_memory_stays_level_over_a_thousand_edits(start, tmp_path_factory):
+    """The process's size swings with the garbage that waits to be collected, so live blocks are counted too."""
+    link = tmp_path_factory.mktemp("memory") / "blocks"
+    editor = start(FILES, program=("-c", COUNTING_SERVER.format(link=str(link))))
+    names = ["_base.yaml", "history.yaml", "group.yaml", "test.yaml"]
+
+    def memory_after(numbers):
         for number in numbers:
             # Each text is new and 20 kB long, so keeping them would cost 20 MB.
             name, novelty = names[number % 4], f"{number}{'x' * 20_000}"
             line = [f"include: {number}.yaml", f"task: t{number}", f"key{number}: ["][number % 3]
             assert editor.type(name, f"{FILES[name]}description: a{novelty}\n{line}\n").diagnostics()
         pages = int(Path(f"/proc/{editor.process.pid}/statm").read_text().split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+        link.unlink(missing_ok=True)
+        editor.process.send_signal(signal.SIGUSR1)
+        editor.wait_for(link.is_symlink)
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6, int(os.readlink(link))
 
-    # Caches of a fixed size fill during the first few hundred.
-    before = megabytes_after(range(400))
-    assert megabytes_after(range(400, 1400)) - before < 5
+    # Two rounds of the twelve kinds of edit, which import all that they need.
+    megabytes, blocks = memory_after(range(24))
+    later_megabytes, later_blocks = memory_after(range(24, 1032))
+    assert later_megabytes - megabytes < 8
+    # Two caches of a fixed size gain about one word an edit each: the parser's, and Python's own of attributes.
+    assert later_blocks - blocks < 3000

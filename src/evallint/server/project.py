@@ -80,6 +80,8 @@ class Project:
             gc.unfreeze()
             gc.collect()
             gc.freeze()
+            # It lets garbage grow to a quarter of what it last counted, so it must count again.
+            gc.collect()
 
     def findings_with(self, contents: Mapping[str, bytes]) -> list[Finding]:
         """What would be found if some open files had other contents."""

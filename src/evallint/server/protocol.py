@@ -79,8 +79,8 @@ class Server(LanguageServer):
 
     def changed(self, params: types.DidChangeTextDocumentParams) -> None:
         uri = params.text_document.uri
-        if uri in self._buffers:
-            text = self.workspace.get_text_document(uri).source
+        if uri in self._buffers and params.content_changes:
+            text = params.content_changes[-1].text
             self._buffers[uri] = self._buffers[uri]._replace(text=text, version=params.text_document.version)
             self._is_edited = True
             self._check_in(self._wait)
@@ -298,11 +298,12 @@ def serve() -> int:
 
         server.feature(method, options)(handler)
 
+    # In place of pygls's own handlers, each call of which leaves a future that is never freed.
+    server.protocol.fm.add_builtin_feature(types.TEXT_DOCUMENT_DID_OPEN, server.opened)
+    server.protocol.fm.add_builtin_feature(types.TEXT_DOCUMENT_DID_CHANGE, server.changed)
+    server.protocol.fm.add_builtin_feature(types.TEXT_DOCUMENT_DID_CLOSE, server.closed)
     on(types.INITIALIZED, server.initialized)
     on(types.SHUTDOWN, server.shut_down)
-    on(types.TEXT_DOCUMENT_DID_OPEN, server.opened)
-    on(types.TEXT_DOCUMENT_DID_CHANGE, server.changed)
-    on(types.TEXT_DOCUMENT_DID_CLOSE, server.closed)
     on(types.TEXT_DOCUMENT_DID_SAVE, server.disk_changed)
     on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, server.disk_changed)
     on(types.TEXT_DOCUMENT_CODE_ACTION, server.code_actions, types.CodeActionOptions([_FIX, _FIX_ALL]))
