@@ -178,6 +178,31 @@ def test_a_shortened_summary_does_not_hide_a_change(read):
     assert align(log_with("a"), log_with("b")).having("differs") == ["eligibility"]
 
 
+def with_shortened_summaries(log):
+    return members_of(log) | {
+        "summaries.json": [s | {"input": "(content truncated)"} for s in SOUND["samples"]]
+    }
+
+
+@pytest.mark.parametrize("method", [93, zipfile.ZIP_DEFLATED])
+def test_no_question_is_taken_from_a_damaged_sample(lint, cli, method):
+    members = with_shortened_summaries(changed(lambda log: log["samples"][0].update(events="x" * 10**6)))
+    sound = json.dumps(members["samples/1_epoch_1.json"]).encode()
+    damaged = sound.replace(b"2 + 2", b"2 + 3")
+    raw = archive(members | {"samples/1_epoch_1.json": damaged}, method)
+    assert lint({"a.eval": raw}) == []
+    raw = raw.replace(*(struct.pack("<I", zlib.crc32(each)) for each in (damaged, sound)))
+    assert [(f.rule, f.level) for f in lint({"a.eval": raw})] == [("RESULTS.UNREADABLE", "error")]
+    assert cli("compare", "a.eval", "a.eval").status == 2
+
+
+def test_the_samples_together_cannot_expand_without_bound(lint, monkeypatch):
+    monkeypatch.setattr("evallint.adapters.inspect.MAX_LOG_BYTES", 3_000_000)
+    log = changed(lambda log: [s.update(events="x" * 2_500_000) for s in log["samples"]])
+    (finding,) = lint({"a.eval": archive(with_shortened_summaries(log))})
+    assert "expand to more than 1,000 times" in finding.message
+
+
 def test_old_summaries_have_no_choices(read):
     members = members_of(SOUND)
     members["summaries.json"] = [{k: v for k, v in s.items() if k != "choices"} for s in SOUND["samples"]]

@@ -86,6 +86,23 @@ def test_details_that_do_not_give_the_score(sample, scores, rule, words):
     assert found == rule and words in message
 
 
+@pytest.mark.parametrize(
+    ("scores", "stated", "words"),
+    [
+        ([1, 0, 1, 1], "429ebb28cd9b1fa0", None),
+        ([1, 0, 1], "429ebb28cd9b1fa0", "have 3 rows that do not match the run's hash of its questions"),
+        ([1, 0, 1, 1], "", "may not be whole"),
+    ],
+)
+def test_details_of_a_run_that_does_not_count_its_items(sample, scores, stated, words):
+    run = sample(FILE, ('"effective_num_docs": 4', '"effective_num_docs": -1'), ("0a1b" * 4, stated))
+    write_details(run.folder / "details_quiz:easy|0.parquet", scores)
+    assert [(rule, words in message) for rule, _, message in run.findings()] == (
+        [("RESULTS.INCOMPLETE", True)] if words else []
+    )
+    assert run.results[EASY].items().state == ("unknown" if words else "given")
+
+
 def test_a_limit_is_told_only_where_it_cut_a_task(sample):
     assert sample(FILE, ('"max_samples": null', '"max_samples": 5')).findings() == []
     ((rule, _, message),) = sample(FILE, ('"max_samples": null', '"max_samples": 4')).findings()

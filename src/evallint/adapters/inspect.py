@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _CHUNK = 2**18
 _LONGEST_KEPT = 200
+_MOST_EXPANSION = 1000
 _HEADERS = ("header.json", "_journal/start.json")
 _RECOPY = "copy it again, or wait until the run has ended"
 # What a summary has in place of a long text, a picture or a sound.
@@ -200,33 +201,44 @@ def _archive_header(path: str, file: IO[bytes]) -> Header | None:
 
 def _archive_rows(archive: ZipFile) -> list[Row]:
     """From the summaries. A sample itself is opened only if its summary lacks some of the question."""
-    questions: dict[str, dict[str, Any]] = {}
+    wholes: dict[str, Row] = {}
     rows: list[Row] = []
     lacks_choices = None
+    allowance = MAX_LOG_BYTES
+
+    def question_in(name: str) -> dict[str, Any]:
+        nonlocal allowance
+        if entry := archive.NameToInfo.get(name):
+            allowance += _MOST_EXPANSION * entry.compress_size - entry.file_size
+        if allowance < 0:
+            raise ValueError(f"its samples expand to more than {_MOST_EXPANSION:,} times their size")
+        return _question_in(_member(archive, name))
+
     stream = JsonStream(_member(archive, "summaries.json"))
     for summary in stream.items():
         row = _row(summary)
         name = f"samples/{row.id}_epoch_{row.epoch}.json"
         if lacks_choices is None:
             has_sample = name in archive.NameToInfo and "choices" not in summary
-            lacks_choices = has_sample and bool(_question_in(archive, name).get("choices"))
+            lacks_choices = has_sample and bool(question_in(name).get("choices"))
         if lacks_choices or _SHORTENED.search(str((summary.get("input"), summary.get("target")))):
-            if row.id not in questions:
-                whole = _row(summary | _question_in(archive, name))
-                questions[row.id] = {"content": whole.content, "choices": whole.choices}
-            row = row._replace(**questions[row.id])
+            if row.id not in wholes:
+                wholes[row.id] = _row(summary | question_in(name))
+            row = row._replace(content=wholes[row.id].content, choices=wholes[row.id].choices)
         rows.append(row)
     stream.end()
     return rows
 
 
-def _question_in(archive: ZipFile, name: str) -> dict[str, Any]:
-    """These come first in a sample, so its transcript is not read."""
-    stream, found = JsonStream(_member(archive, name)), {}
+def _question_in(sample: Iterator[bytes]) -> dict[str, Any]:
+    """It comes first, so the transcript is not parsed."""
+    stream, found = JsonStream(sample), {}
     for key in stream:
         found[key] = stream.value()
         if "input" in found and "target" in found:
             break
+    for _ in sample:
+        pass  # Only the checksum at its end shows that the question is undamaged.
     return found
 
 

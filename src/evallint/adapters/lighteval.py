@@ -292,8 +292,7 @@ class _Task:
         questions = self._columns("doc", "query") or self._columns("example", "")
         if not questions or not any(type(row) is dict for row in rows):
             raise self._fault("are empty, or of a layout that is not supported (those of 0.7 and later are)")
-        if self._size and len(rows) not in (self._size, self._size * self._seeds):
-            raise self._fault(f"have {counted(len(rows), 'row')}, but the run scored {self._size:,}")
+        self._require_whole(questions)
         values = [row.get(metric) if type(row) is dict else None for row in rows]
         if not any(isinstance(value, int | float) for value in values):
             return None  # A corpus metric keeps what it needs of each item, which is no score.
@@ -305,6 +304,18 @@ class _Task:
                 i: str(text) for i, text in zip(ids, questions, strict=True) if i in wanted
             },
         )
+
+    def _require_whole(self, questions: list[Any]) -> None:
+        """Release 0.13 does not count its items, but it hashes their questions."""
+        rows, stated = counted(len(questions), "row"), self._hash("hash_examples")
+        if self._size:
+            if len(questions) not in (self._size, self._size * self._seeds):
+                raise self._fault(f"have {rows}, but the run scored {self._size:,}")
+        elif not stated:
+            raise self._fault("may not be whole, since the run neither counts nor hashes its items")
+        elif _hash_of(questions) != stated:
+            reason = "do not match the run's hash of its questions, so some are lost or are another run's"
+            raise self._fault(f"have {rows} that {reason}")
 
     def _ids(self, questions: list[Any]) -> Sequence[Hashable]:
         """A document's own id survives a change of prompt. A dataset may ask one question twice."""
@@ -320,6 +331,14 @@ class _Task:
         advice = f"restore {os.path.basename(str(self._details))}; without it a test is unpaired"
         reason = f"the details of {show(self.scores.key)} {reason}"
         return NoValue(Failure(self.scores, reason, help=advice, on_key=True))
+
+
+def _hash_of(questions: list[Any]) -> str:
+    """As lighteval makes `hash_examples`."""
+    from xxhash import xxh64_hexdigest
+
+    each = sorted(xxh64_hexdigest(str(question).encode()) for question in questions)
+    return xxh64_hexdigest("".join(each).encode())
 
 
 def _by_letters(folder: str, workspace: Workspace) -> dict[str, str]:
