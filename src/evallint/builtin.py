@@ -57,7 +57,7 @@ BUILTIN = Plugin(
         "evallint.adapters.configs",
     ),
     views={
-        "promptfoo": "evallint.checks.promptfoo:configs",
+        "promptfoo": "evallint.adapters.promptfoo_configs:configs",
         "runs": "evallint.checks.results:runs",
         "results": "evallint.checks.results:results",
         "tests": "evallint.checks.significance:tests",
@@ -111,7 +111,8 @@ BUILTIN = Plugin(
         ),
         Adapter(
             "Inspect",
-            "evallint.adapters.inspect",
+            "evallint.adapters.inspect_logs",
+            runs_code="evallint.adapters.inspect",
             keys=("eval",),
             suffixes=(".eval",),
             streams=(".json",),

@@ -197,7 +197,7 @@ def test_no_question_is_taken_from_a_damaged_sample(lint, cli, method):
 
 
 def test_the_samples_together_cannot_expand_without_bound(lint, monkeypatch):
-    monkeypatch.setattr("evallint.adapters.inspect.MAX_LOG_BYTES", 3_000_000)
+    monkeypatch.setattr("evallint.adapters.inspect_logs.MAX_LOG_BYTES", 3_000_000)
     log = changed(lambda log: [s.update(events="x" * 2_500_000) for s in log["samples"]])
     (finding,) = lint({"a.eval": archive(with_shortened_summaries(log))})
     assert "expand to more than 1,000 times" in finding.message

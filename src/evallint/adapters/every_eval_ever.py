@@ -8,31 +8,26 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 from evallint.adapters import reported
-from evallint.adapters.lm_eval.fields import dataset_entries, scale_of, unit_of
-from evallint.adapters.reported import exact, in_part
+from evallint.adapters.reported import dataset_entries, exact, in_part
+from evallint.core.files import MAX_LOG_BYTES
 from evallint.core.spelling import counted
 from evallint.core.store import digest_of
 from evallint.documents.nodes import Document, Node
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.model.card import Incidental, Unrecorded
-from evallint.model.field import Field, NoValue, computed, derive, whole_count
+from evallint.model.field import Field, NoValue, computed, derive, flag, whole_count
 from evallint.model.run import Items, Result, Run
 
 _GAP = Unrecorded("an Every Eval Ever record need not state it")
 _SUPPORTED = re.compile(r"0\.[0-3](\..*)?")
-_SCALES = {
-    "proportion": "fraction",
-    "percent": "percent",
-    "percentage": "percent",
-    1: "fraction",
-    100: "percent",
-}
+_SCALES: dict[object, str] = dict.fromkeys(("proportion", 1), "fraction")
+_SCALES |= dict.fromkeys(("percent", "percentage", 100), "percent")
 _MEAN_OF_ITEMS = re.compile(
     r"(?!.*(macro|balanced|std|var)).*(acc|match|mean|pass_rate|resolve|correct|pass@1$)"
 )
@@ -96,10 +91,10 @@ def _result(subject: str, entry: Node, samples: _Samples | None) -> Result:
     size = whole_count(uncertainty["num_samples"]) or len(source["sample_ids"].items()) or None
     scale = _SCALES.get(config["metric_unit"].text or config["max_score"].number or "")
     is_mean = bool(_MEAN_OF_ITEMS.match(reported.word(config["metric_kind"].text or metric)))
-    direction = config["lower_is_better"].value
+    direction = flag(config["lower_is_better"])
     fields = _fields(entry, size) | {
-        "unit": {"per": unit_of(metric), "scale": scale or scale_of(metric, value)},
-        "higher_is_better": not direction if type(direction) is bool else None,
+        "unit": reported.unit_field(metric, value) | ({"scale": scale} if scale else {}),
+        "higher_is_better": None if direction is None else not direction,
     }
     is_copied = entry.document.root["source_metadata"]["source_type"].value == "documentation"
     return reported.result(
@@ -161,19 +156,15 @@ class _Samples:
         rows = self._rows_of(entry)
         if not rows:
             return None
-        # A dataset may ask one question twice, while the epochs of an item share its id.
+        # The epochs of an item share its id.
         distinct = list(dict.fromkeys(row.item for row in rows))
-        turns = reported.turns(content for _, content in distinct)
-        names = {item: f"{item[1]}#{turn}" for item, turn in zip(distinct, turns, strict=True)}
+        names = dict(zip(distinct, reported.numbered([content for _, content in distinct]), strict=True))
         if size and size not in (len(rows), len(distinct)):
             raise self._fault(f"has {counted(len(distinct), 'item')} for a result that has {size:,}")
         factor = 100 if is_percent and not any(row.score > 1 for row in rows) else 1
-        ids: list[Hashable] = [names[row.item] for row in rows]
-        return Items(
-            ids,
-            [row.score * factor for row in rows],
-            texts=lambda wanted: {i: row.question for i, row in zip(ids, rows, strict=True) if i in wanted},
-        )
+        ids = [names[row.item] for row in rows]
+        texts = reported.questions_of(ids, [row.question for row in rows])
+        return Items(ids, [row.score * factor for row in rows], texts=texts)
 
     def _rows_of(self, entry: Node) -> list[_Row]:
         rows, entries = self._rows.need(), self._root["evaluation_results"].items()
@@ -194,8 +185,6 @@ class _Samples:
         return derive(self._stated, self._read)
 
     def _read(self) -> list[_Row]:
-        from evallint.core.files import MAX_LOG_BYTES
-
         path = next((path for path in self._paths() if path and self._workspace.is_file(path)), None)
         if path is None:
             raise self._fault("is not in the project")
@@ -210,20 +199,17 @@ class _Samples:
                 for number, line in enumerate(stream, 1):
                     checksum.update(line)
                     as_committed.update(line.replace(b"\r\n", b"\n"))
-                    rows += [self._row(line, number)] if line.strip() else []
+                    if line.strip():
+                        rows.append(self._row(line, number))
         except OSError as error:
             raise self._fault(f"cannot be read: {error.strerror}") from None
         total = self._stated["total_rows"].number
         if total is not None and total != len(rows):
             raise self._fault(f"has {counted(len(rows), 'row')}, but the record says {total:,}", "total_rows")
-        if (self._stated["checksum"].text or "").lower() not in (
-            "",
-            checksum.hexdigest(),
-            as_committed.hexdigest(),
-        ):
-            raise self._fault(
-                "does not match the record's checksum, so it was changed or is another's", "checksum"
-            )
+        stated = (self._stated["checksum"].text or "").lower()
+        if stated and stated not in (checksum.hexdigest(), as_committed.hexdigest()):
+            reason = "does not match the record's checksum, so it was changed or is another's"
+            raise self._fault(reason, "checksum")
         return rows
 
     def _paths(self) -> Iterator[str | None]:

@@ -10,7 +10,6 @@ from functools import cache, partial
 from typing import Any
 
 from evallint.adapters import reported
-from evallint.adapters.lm_eval.fields import scale_of, unit_of
 from evallint.adapters.reported import exact
 from evallint.core.spelling import counted, listing
 from evallint.core.store import digest_of
@@ -38,14 +37,14 @@ _LOWER_IS_BETTER = re.compile(
 _HIGHER_IS_BETTER = re.compile(r"exact_match|acc|f1|rouge|bleu|chr_f|equiv|correct|NDCG|RR@|pass")
 _OF_THE_CORPUS = re.compile(r"classification_|perplexity|bits_per_byte|^(ece|platt|selective|bias|bbq)_")
 _SAMPLING = ("temperature", "max_tokens", "stop_sequences", "num_outputs", "num_trials", "random")
-_NOT_PROMPT = (
+_NOT_PROMPT = {
     *_SAMPLING,
     "model",
     "model_deployment",
     "max_eval_instances",
     "max_train_instances",
     "eval_splits",
-)
+}
 # Releases add keys, and a run from before one has its default.
 _DEFAULTS = {"chain_of_thought_suffix": "\n", "num_trials": 1, "multi_label": False, "sample_train": True}
 
@@ -67,6 +66,12 @@ def _key(stat: Node) -> tuple[str, Part] | None:
     if name["perturbation"].is_given or not name["name"].text:
         return None
     return name["name"].value, (name["split"].text or "", name["sub_split"].text or "")
+
+
+def _is_higher_better(metric: str) -> bool | None:
+    if _LOWER_IS_BETTER.search(metric):
+        return False
+    return True if _HIGHER_IS_BETTER.search(metric) else None
 
 
 class _Folder:
@@ -129,17 +134,14 @@ class _Folder:
 
     def _fields(self, name: str, part: Part, value: float | None) -> dict[str, Any]:
         metric = reported.metric_name(name)
-        is_higher = (
-            False if _LOWER_IS_BETTER.search(name) else True if _HIGHER_IS_BETTER.search(name) else None
-        )
         items = exact({"split": part[0], "sub_split": part[1]}) | {"items": self._size(part) or _NO_SPEC}
         fields = reported.card_fields(
             _NO_SPEC,
-            unit={"per": unit_of(metric), "scale": scale_of(metric, value)},
+            unit=reported.unit_field(metric, value),
             denominator=reported.in_part(_NO_SPEC, items),
             blocks=Unrecorded("HELM records no revision of the data"),
             missing_states=reported.SCORED_AS_IT_IS,
-            higher_is_better=is_higher,
+            higher_is_better=_is_higher_better(name),
             **reported.MEAN,
         )
         if _OF_THE_CORPUS.search(name):
@@ -177,10 +179,8 @@ class _Folder:
     def _notes(self, part: Part, splits: list[str]) -> Iterator[str]:
         if not self.adapter.mapping:
             yield f"{_NO_SPEC.reason}, so the model and its settings are unknown"
-        asked, given = (
-            self.adapter["max_train_instances"].number,
-            self._mean("num_train_instances", part).number,
-        )
+        asked = self.adapter["max_train_instances"].number
+        given = self._mean("num_train_instances", part).number
         if asked and given is not None and given < asked:
             yield f"only {given:.3g} of {asked:g} examples fitted in the average prompt ({part[0]})"
         sizes = {

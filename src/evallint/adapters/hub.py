@@ -52,13 +52,12 @@ def _task(dataset: str | None, task: Node) -> str:
 
 def _result(subject: str, entry: Node) -> Result:
     """No metric or unit is named, so a value above 1 is never set beside one that is not."""
-    from evallint.adapters.lm_eval.fields import dataset_entries
-
     dataset, value = entry["dataset"], entry["value"].number
-    items = dataset_entries(dataset["id"].text) | exact({"task_id": dataset["task_id"].text})
+    items = reported.dataset_entries(dataset["id"].text) | exact({"task_id": dataset["task_id"].text})
+    scale = "percent" if abs(value or 0) > 1 else "fraction"
     fields = reported.card_fields(
         _GAP,
-        unit=in_part(_GAP, {"scale": None if not value else "percent" if abs(value) > 1 else "fraction"}),
+        unit=in_part(_GAP, {"scale": scale if value else None}),
         denominator=in_part(_GAP, items),
         surfaces=in_part(_GAP, {"notes": Incidental(entry["notes"].text)}),
         blocks={"revision": reported.revision_of(dataset["revision"])},

@@ -1,53 +1,31 @@
-"""Inspect's logs, as `.eval` archives or JSON. Rules see the header; each sample is cut down to a row."""
+"""An Inspect log as a run, with a result for each scorer, reducer and metric."""
 
 from __future__ import annotations
 
-import codecs
 import json
 import math
-import os
 import re
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from copy import copy
 from datetime import UTC, datetime
-from functools import cache, cached_property, partial
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
-from evallint.adapters.lm_eval.fields import dataset_entries
-from evallint.core.files import MAX_BYTES, MAX_LOG_BYTES
+from evallint.adapters import reported
+from evallint.adapters.inspect_logs import JUDGES, Row, kind_of, rows_of
 from evallint.core.findings import EvallintError, Location
-from evallint.core.store import digest, digest_of
-from evallint.documents.formats import JsonSource
-from evallint.documents.json_stream import JsonStream
+from evallint.core.store import digest_of
 from evallint.documents.nodes import Document, Node
-from evallint.documents.problems import Problem, Unreadable
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.language.values import name_of, show
 from evallint.model.card import Card, Incidental, Score, Unrecorded, Verbatim
 from evallint.model.field import Field
-from evallint.model.run import UNPARSED, Items, Result, Run
+from evallint.model.run import Items, Result, Run
 
-if TYPE_CHECKING:
-    from zipfile import ZipFile
-
-_CHUNK = 2**18
-_LONGEST_KEPT = 200
-_MOST_EXPANSION = 1000
-_HEADERS = ("header.json", "_journal/start.json")
-_RECOPY = "copy it again, or wait until the run has ended"
-# What a summary has in place of a long text, a picture or a sound.
-_SHORTENED = re.compile(r"\(content truncated\)|\((?:Image|Audio|Video|Document|Data)\)")
-_GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _SPREAD = re.compile(r"(?:.*[_/])?(?:stderr|std|var)\d*")
 _MEANS = ("accuracy", "mean", "all")
-_PARSERS = ("choice", "pattern", "answer")
-_JUDGES = ("model_graded_qa", "model_graded_fact")
-# A scorer of the user's own may put anything in `answer`.
-_KEEP_ANSWERS = (*_PARSERS, *_JUDGES, "match", "includes", "exact", "f1", "math")
 _LIMITS = ("message_limit", "token_limit", "turn_limit", "time_limit", "working_limit", "cost_limit")
 # Settings that decide how fast a run goes and what it logs, and not what the model says.
 _OPERATIONAL = re.compile(
@@ -58,252 +36,8 @@ _NOT_IN_VITALS = Unrecorded("vitals records an R call, and not what it did")
 _ENDINGS = {"started": "it is still running, or was killed", "cancelled": "it was cancelled"}
 
 
-class Row(NamedTuple):
-    """One epoch of one sample."""
-
-    id: str
-    epoch: str
-    content: str
-    """A digest of the question and its target, whatever the order of the choices."""
-    choices: str
-    """A digest of the choices in their order."""
-    question: str
-    scores: dict[str, tuple[Any, str | None]]
-    """By scorer, the value and the answer."""
-    metadata: dict[str, str]
-
-
-class Header(JsonSource):
-    """A log less its samples. An archive's rows are left until they are needed."""
-
-    rows: list[Row] | None = None
-    is_archive = False
-
-
-def open_file(path: str, workspace: Workspace) -> Header | None:
-    try:
-        with workspace.open(path) as file:
-            start = file.read(_CHUNK)
-            if path.lower().endswith(".eval"):
-                return _archive_header(path, file) if b"PK".startswith(start[:2]) else None
-            is_object = start.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"{")
-            may_be_log = is_object and all(key in start for key in (b'"eval"', b'"task_id"', b'"dataset"'))
-            header = _json_header(path, file) if may_be_log else None
-            return header if header and _is_log(_mapping(next(iter(header.data), None))) else None
-    except OSError:
-        return None
-    except ValueError as error:
-        raise Unreadable(Problem("unreadable", f"the log cannot be read: {error}", help=_RECOPY)) from None
-
-
-def view(document: Document, workspace: Workspace) -> Document | None:
-    root = document.root
-    if not (_is_log(root.mapping) or getattr(document.source, "is_archive", False)):
-        return None
-    if root["version"].exists and root["version"].value != 2:
-        message = f"this Inspect log has version {show(root['version'].value)}, and only 2 is supported"
-        advice = "rewrite an older log with `inspect log convert`, or upgrade evallint for a newer one"
-        raise Unreadable(Problem("unreadable", message, *root["version"].place.value, help=advice))
-    return document
-
-
 def runs(document: Document, workspace: Workspace) -> list[Run]:
     return [Log(document, workspace).run()]
-
-
-def _is_log(top: dict[str, Any]) -> bool:
-    return "status" in top and {"task", "model", "dataset"} <= _mapping(top.get("eval")).keys()
-
-
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(stream.read, _CHUNK), b"")
-
-
-def _json_header(path: str, file: IO[bytes]) -> Header:
-    """Each part of the header keeps its line, so that a finding points into the file."""
-    if file.seek(0, os.SEEK_END) > MAX_LOG_BYTES:
-        message = f"the log is larger than {MAX_LOG_BYTES // 10**9} GB"
-        raise Unreadable(Problem("limit", message, help="make it an archive with `inspect log convert`"))
-    file.seek(0)
-    stream, rows = JsonStream(_chunks(file)), None
-    parts: list[str] = []
-    line = size = 1
-    for key in stream:
-        if key in ("samples", "reductions") and stream.peek() == "[":
-            found = [_row(sample) for sample in stream.items() if key == "samples"]
-            rows = found if key == "samples" else rows
-            continue
-        starts, text = stream.line(), stream.text()
-        parts.append("\n" * (starts - line) + f"  {json.dumps(key)}: {text}")
-        line = starts + text.count("\n")
-        if (size := size + len(parts[-1])) > MAX_BYTES:
-            raise ValueError(f"its header is larger than {MAX_BYTES // 10**6} MB")
-    stream.end()
-    header = Header(path, ("{" + ",".join(parts) + "}").encode(), is_strict=True)
-    header.rows = rows
-    return header
-
-
-@contextmanager
-def _archive(file: IO[bytes]) -> Iterator[ZipFile]:
-    """Whatever is wrong with it becomes a ValueError."""
-    import zlib
-    from zipfile import BadZipFile, ZipFile
-
-    from zstandard import ZstdError
-
-    try:
-        with ZipFile(file) as archive:
-            yield archive
-    except (BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, OverflowError):
-        raise ValueError("the archive is cut short or corrupt") from None
-
-
-def _member(archive: ZipFile, name: str, limit: int = MAX_LOG_BYTES) -> Iterator[bytes]:
-    """zipfile reads Zstandard only from Python 3.14, and then only one frame, with no bound on its size."""
-    from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile
-    from zlib import crc32
-
-    from zstandard import ZstdDecompressor
-
-    if not (entry := archive.NameToInfo.get(name)):
-        raise ValueError(f"the archive has no {name}")
-    if entry.file_size > limit:
-        raise ValueError(f"its {name} is larger than {limit // 10**6:,} MB")
-    if entry.compress_type in (ZIP_STORED, ZIP_DEFLATED):
-        yield from _chunks(archive.open(entry))
-        return
-    packed = copy(entry)
-    packed.compress_type, packed.file_size = ZIP_STORED, entry.compress_size
-    del packed.CRC
-    size = checksum = 0
-    for chunk in _chunks(ZstdDecompressor().stream_reader(archive.open(packed), read_across_frames=True)):
-        size, checksum = size + len(chunk), crc32(chunk, checksum)
-        if size > entry.file_size:
-            break
-        yield chunk
-    if (size, checksum) != (entry.file_size, entry.CRC):
-        raise BadZipFile
-
-
-def _archive_header(path: str, file: IO[bytes]) -> Header | None:
-    with _archive(file) as archive:
-        names = archive.NameToInfo
-        if names.keys().isdisjoint((*_HEADERS, "summaries.json")):
-            return None
-        name = next((name for name in _HEADERS if name in names), _HEADERS[0])
-        header = Header(path, b"".join(_member(archive, name, MAX_BYTES)), is_strict=True)
-    if header.is_readable and "eval" not in _mapping(header.data[0]):
-        raise ValueError(f"its {name} describes no evaluation")
-    header.is_archive = True
-    return header
-
-
-def _archive_rows(archive: ZipFile) -> list[Row]:
-    """From the summaries. A sample itself is opened only if its summary lacks some of the question."""
-    wholes: dict[str, Row] = {}
-    rows: list[Row] = []
-    lacks_choices = None
-    allowance = MAX_LOG_BYTES
-
-    def question_in(name: str) -> dict[str, Any]:
-        nonlocal allowance
-        if entry := archive.NameToInfo.get(name):
-            allowance += _MOST_EXPANSION * entry.compress_size - entry.file_size
-        if allowance < 0:
-            raise ValueError(f"its samples expand to more than {_MOST_EXPANSION:,} times their size")
-        return _question_in(_member(archive, name))
-
-    stream = JsonStream(_member(archive, "summaries.json"))
-    for summary in stream.items():
-        row = _row(summary)
-        name = f"samples/{row.id}_epoch_{row.epoch}.json"
-        if lacks_choices is None:
-            has_sample = name in archive.NameToInfo and "choices" not in summary
-            lacks_choices = has_sample and bool(question_in(name).get("choices"))
-        if lacks_choices or _SHORTENED.search(str((summary.get("input"), summary.get("target")))):
-            if row.id not in wholes:
-                wholes[row.id] = _row(summary | question_in(name))
-            row = row._replace(content=wholes[row.id].content, choices=wholes[row.id].choices)
-        rows.append(row)
-    stream.end()
-    return rows
-
-
-def _question_in(sample: Iterator[bytes]) -> dict[str, Any]:
-    """It comes first, so the transcript is not parsed."""
-    stream, found = JsonStream(sample), {}
-    for key in stream:
-        found[key] = stream.value()
-        if "input" in found and "target" in found:
-            break
-    for _ in sample:
-        pass  # Only the checksum at its end shows that the question is undamaged.
-    return found
-
-
-def _row(sample: Any) -> Row:
-    if type(sample) is not dict or type(sample.get("id")) not in (int, str):
-        raise ValueError("one of its samples has no id")
-    prompt, target, choices = sample.get("input"), sample.get("target"), sample.get("choices")
-    if type(prompt) is list:
-        # Each message has a random id.
-        prompt = [(_mapping(each).get("role"), _content(_mapping(each).get("content"))) for each in prompt]
-    choices = list(map(str, choices)) if type(choices) is list else []
-    if choices:
-        by_letter = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", choices, strict=False))
-        target = sorted(by_letter.get(str(t), str(t)) for t in (target if type(target) is list else [target]))
-    return Row(
-        str(sample["id"]),
-        str(sample.get("epoch", 1)),
-        digest(repr((prompt, target, sorted(choices))).encode()),
-        digest_of(choices) if choices else "",
-        str(prompt[-1][1] if type(prompt) is list and prompt else prompt)[:_LONGEST_KEPT],
-        {name: _score(name, _mapping(score)) for name, score in _mapping(sample.get("scores")).items()},
-        {key: _short(value) for key, value in _mapping(sample.get("metadata")).items() if value is not None},
-    )
-
-
-def _content(content: Any) -> str:
-    parts = map(_mapping, content) if type(content) is list else [{"type": "text", "text": content}]
-    return "\n".join(str(part.get(str(part.get("type")), part)) for part in parts)
-
-
-def _score(scorer: str, score: dict[str, Any]) -> tuple[Any, str | None]:
-    value, answer = score.get("value"), score.get("answer")
-    value = {key: _number(each) for key, each in value.items()} if type(value) is dict else _number(value)
-    if score.get("reason") == "invalid_response_format" or (
-        _kind(scorer) in _PARSERS and not answer and value == 0
-    ):
-        return value, UNPARSED
-    return value, None if answer is None or _kind(scorer) not in _KEEP_ANSWERS else _short(answer)
-
-
-@cache
-def _kind(scorer: str) -> str:
-    """A scorer that a task uses twice gets a number."""
-    return scorer if scorer == "f1" else scorer.rstrip("0123456789")
-
-
-def _number(value: Any) -> float:
-    """As Inspect's own metrics read a value. NaN is no score."""
-    if value is None or (type(value) is float and math.isnan(value)):
-        return math.nan
-    text = str(value)
-    try:
-        number = _GRADES[text] if text in _GRADES else float(text)
-    except ValueError:
-        return float(text.lower() in ("yes", "true"))
-    return number if math.isfinite(number) else 0.0 if type(value) is str else math.nan
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    return value if type(value) is dict else {}
-
-
-def _short(value: Any) -> str:
-    text = str(value)
-    return text if len(text) <= _LONGEST_KEPT else digest(text.encode(errors="replace"))
 
 
 def _reducer(name: str, release: tuple[int, ...]) -> Callable[[list[float]], float] | None:
@@ -328,8 +62,9 @@ def _reducer(name: str, release: tuple[int, ...]) -> Callable[[list[float]], flo
 
 class Log:
     def __init__(self, document: Document, workspace: Workspace) -> None:
-        self._workspace, self._source, self._root = workspace, document.source, document.root
+        self._workspace, self._document, self._root = workspace, document, document.root
         self._spec = self._root["eval"]
+        self._task = (self._spec["task"].text or "task").rpartition("/")[2]
         self._config = self._spec["config"]
         self._entries = self._expect(self._expect(self._root["results"], dict)["scores"], list).items()
         self._epochs = int(self._config["epochs"].number or 1)
@@ -348,16 +83,12 @@ class Log:
         return Run(
             system,
             [result for entry in self._entries for result in self._results(entry)],
-            self._source.path,
+            self._document.source.path,
             _in_utc(self._spec["created"].text or ""),
             self._failure(),
             min(graders, key=lambda grader: grader.value != system, default=None),
             self._task,
         )
-
-    @property
-    def _task(self) -> str:
-        return (self._spec["task"].text or "task").rpartition("/")[2]
 
     def _expect(self, node: Node, kind: type) -> Node:
         if node.is_given and type(node.value) is not kind:
@@ -378,15 +109,8 @@ class Log:
     @cached_property
     def _rows(self) -> Field[list[Row]]:
         """Absent for a log that kept no samples, and unknown for one that has only some."""
-        samples, rows = self._expect(self._root["samples"], list), getattr(self._source, "rows", None)
-        try:
-            if getattr(self._source, "is_archive", False):
-                with self._workspace.open(self._source.path) as file, _archive(file) as archive:
-                    rows = _archive_rows(archive)
-            elif samples.is_given:
-                rows = list(map(_row, samples.value))
-        except (OSError, ValueError) as error:
-            raise EvallintError(f"the log cannot be read: {error}", samples.locate(), _RECOPY) from None
+        samples = self._expect(self._root["samples"], list)
+        rows = rows_of(self._document, self._workspace)
         if rows is None or (not rows and self._config["log_samples"].value is False):
             return Field(samples, "absent")
         # A sample that was run again is logged again, and the later one counts.
@@ -421,6 +145,7 @@ class Log:
                 name in _MEANS and stated is not None and math.isclose(mean, stated)
             )
             own_error = error if name in _MEANS else None
+            stated_error = own_error["value"].number if own_error else None
             fields = self._fields(entry, metric, name, own_error)
             if name == "accuracy" and is_fraction:
                 fields["unit"]["scale"] = "percent" if is_percent else "fraction"
@@ -430,11 +155,9 @@ class Log:
                 subject,
                 fields,
                 subject=subject,
-                score=None
-                if stated is None
-                else Score(stated, own_error["value"].number if own_error else None),
+                score=None if stated is None else Score(stated, stated_error),
                 proofs=self._proofs,
-                notes=self._notes + (("a score is not a number",) if stated is None else ()),
+                notes=self._notes + ((reported.NOT_A_NUMBER,) if stated is None else ()),
                 locate=partial(self._locate, metric),
             )
             size = entry["scored_samples"].number
@@ -484,47 +207,33 @@ class Log:
                 epochs[row.id] += [] if math.isnan(score) else [score]
             rows = list({row.id: row for row in rows}.values())
             scores, answers = [reduce(epochs[row.id]) if epochs[row.id] else math.nan for row in rows], []
-        scored, size = (
-            [r.id for r, s in zip(rows, scores, strict=True) if not math.isnan(s)],
-            entry["scored_samples"],
-        )
+        scored = [row.id for row, score in zip(rows, scores, strict=True) if not math.isnan(score)]
+        size = entry["scored_samples"]
         if size.number not in (None, len(set(scored)), len(scored)) or (not scored and not size.is_given):
             claim = f"the run scored {size.number:,.0f}" if size.number is not None else "it states a result"
             reason = f"{len(set(scored)):,} of the log's items have a score from {show(scorer)}, but {claim}"
             return Field(entry, "unknown", fault=Failure(size, reason))
         ids = [self._ids[row.id] for row in rows]
-        questions = {id_: row.question for id_, row in zip(ids, rows, strict=True)}
+        texts = reported.questions_of(ids, [row.question for row in rows])
         answers = answers if any(answer is not None for answer in answers) else []
         # A row with no answer on record must not look like one that repeats another's.
         answers = [row[:2] if answer is None else answer for row, answer in zip(rows, answers, strict=False)]
-        return Field(
-            entry,
-            "given",
-            Items(
-                ids,
-                scores,
-                partial(_labels, rows),
-                cluster,
-                lambda wanted: {id_: questions[id_] for id_ in questions.keys() & wanted},
-                answers,
-            ),
-        )
+        return Field(entry, "given", Items(ids, scores, partial(_labels, rows), cluster, texts, answers))
 
     def _subject(self, entry: Node, metric: str) -> str:
         """The scorer and the reducer are named only where they tell two scores apart."""
-        task = self._task
         scorers = {_scorer_of(each) for each in self._entries}
         names = [_scorer_of(entry)] if len(scorers) > 1 else []
         names += [entry["name"].value] if entry["name"].text not in (None, _scorer_of(entry)) else []
         has_rivals = len(set(map(self._reducer_of, self._entries))) > 1
         names += [self._reducer_of(entry)] if has_rivals and self._reducer_of(entry) != "mean" else []
-        return "/".join([task, metric, *names])
+        return "/".join([self._task, metric, *names])
 
     def _grader(self, entry: Node) -> list[str]:
         """The models that grade for a scorer. Inspect's own judges fall back on the model under test."""
         options = entry["params"]
         role = options["model_role"]["name"].text or options["model_role"].text or "grader"
-        is_judge = _kind(_scorer_of(entry)) in _JUDGES
+        is_judge = kind_of(_scorer_of(entry)) in JUDGES
         named = [each for each in options.children() if re.search("model$|grader$|judge$", str(each.key))]
         for source in (*named, self._spec["model_roles"][role], *([self._spec["model"]] if is_judge else [])):
             if names := [name for each in source.one_or_many() if (name := each.text or each["model"].text)]:
@@ -536,16 +245,13 @@ class Log:
         graders = self._grader(entry)
         scoring = {"metric": "acc" if name == "accuracy" else name, "scorer": scorer, "grader": graders}
         scoring |= {"grader_settings": _role(self._spec["model_roles"]["grader"])} if graders else {}
+        scores_errors = config["score_on_error"].value and self._release >= (0, 3, 248)
         missing = {
-            "errors": "scored"
-            if config["score_on_error"].value and self._release >= (0, 3, 248)
-            else "left out",
+            "errors": "scored" if scores_errors else "left out",
             "retry_on_error": config["retry_on_error"].value or None,
-            "fail_on_error": Incidental(
-                config["fail_on_error"].value if config["fail_on_error"].exists else None
-            ),
+            "fail_on_error": Incidental(config.mapping.get("fail_on_error")),
         }
-        if _kind(scorer) in _JUDGES:
+        if kind_of(scorer) in JUDGES:
             missing["unparsed_verdict"] = "wrong" if self._release < (0, 3, 245) else "left out"
         method = "standard error of the mean" if error and error.key == "stderr" else "bootstrap over items"
         return self._shared_fields | {
@@ -590,7 +296,7 @@ class Log:
         contents = sorted({(self._ids[row.id], row.choices) for row in rows})
         no_items = Unrecorded("the log does not hold all its samples")
         return {
-            "denominator": dataset_entries(dataset["name"].text or dataset["location"].text)
+            "denominator": reported.dataset_entries(dataset["name"].text or dataset["location"].text)
             | {
                 "split": Unrecorded("Inspect does not record it"),
                 "items": "all" if chosen == dataset["samples"].value else chosen or no_items,
@@ -623,8 +329,7 @@ class Log:
     @cached_property
     def _notes(self) -> tuple[str, ...]:
         dataset = self._spec["dataset"]
-        used, whole = len(dataset["sample_ids"].items()), dataset["samples"].number or 0
-        return (f"only {used:,} of {whole:,.0f} items were run",) if 0 < used < whole else ()
+        return reported.share_run(len(dataset["sample_ids"].items()), dataset["samples"].number or 0)
 
     def _locate(self, metric: Node, field: str) -> Location:
         places = {
@@ -653,11 +358,9 @@ def _role(role: Node) -> list[Any]:
 
 
 def _exact(settings: dict[str, Any]) -> dict[str, Any]:
-    """Newer logs spell out defaults that older ones leave out."""
-    unset: tuple[Any, ...] = (None, {}, [])
-    return {
-        k: Verbatim(v) for k, v in settings.items() if v not in unset and (k, v) != ("tool_calls", "loop")
-    }
+    """Newer logs spell out defaults that older ones leave out. An empty text may replace a default."""
+    stated = {key: value for key, value in settings.items() if (key, value) != ("tool_calls", "loop")}
+    return reported.exact(stated, unset=([], {}))
 
 
 def _labels(rows: Sequence[Row], key: str) -> list[str] | None:

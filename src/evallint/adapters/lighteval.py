@@ -10,8 +10,7 @@ from functools import cache, partial
 from typing import Any
 
 from evallint.adapters import reported
-from evallint.adapters.lm_eval.fields import dataset_entries, pooled_fields, scale_of, unit_of
-from evallint.adapters.reported import exact
+from evallint.adapters.reported import dataset_entries, exact, pooled_fields
 from evallint.core.spelling import counted
 from evallint.core.store import digest_of
 from evallint.documents.nodes import Document, Node
@@ -127,6 +126,7 @@ class _Task:
     def result(self, subject: str, node: Node, *, is_headline: bool) -> Result:
         metric, config, limit = str(node.key), self._config, self._limit
         fields = self._fields(metric, node.number)
+        notes = [f"the run took at most {counted(limit, 'item')} of each task (max_samples)"] if limit else []
         return reported.result(
             subject,
             node,
@@ -134,9 +134,7 @@ class _Task:
             fields,
             places={"denominator": config["hf_repo"], "query_frame": config["prompt_function"]},
             proofs=self._proofs(),
-            notes=[f"the run took at most {counted(limit, 'item')} of each task (max_samples)"]
-            if limit
-            else [],
+            notes=notes,
             items=partial(derive, node, partial(self._items, metric)) if self._details else None,
             is_mean=fields["aggregation"] == reported.MEAN["aggregation"],
             size=self._size,
@@ -146,16 +144,15 @@ class _Task:
     def _fields(self, metric: str, value: float | None) -> dict[str, Any]:
         config, name, setting = self._config, reported.metric_name(metric), self._definition(metric)
         scorer, over_items = setting("sample_level_fn"), setting("corpus_level_fn")
+        is_higher = setting("higher_is_better")
         fields = reported.card_fields(
             _GAP,
             event=exact({"metric": name}) | {"scorer": Verbatim(scorer) if scorer else _GAP},
-            unit={"per": unit_of(name), "scale": scale_of(name, value)},
+            unit=reported.unit_field(name, value),
             query_frame=self._prompt(),
             surfaces=self._generation(is_generated=setting("category") not in _NOT_GENERATED),
             missing_states=reported.SCORED_AS_IT_IS,
-            higher_is_better=setting("higher_is_better")
-            if type(setting("higher_is_better")) is bool
-            else None,
+            higher_is_better=is_higher if type(is_higher) is bool else None,
         )
         if over_items == "mean":
             fields |= reported.MEAN
@@ -186,23 +183,15 @@ class _Task:
 
     def _dataset(self) -> dict[str, Any]:
         config = self._config
-        subset, splits = (
-            config["hf_subset"].text,
-            [split.value for split in config["evaluation_splits"].items()],
-        )
+        subset = config["hf_subset"].text
+        splits = [split.value for split in config["evaluation_splits"].items()]
         entries = {
             "dataset_name": None if subset == "default" else subset,
             "split": splits[0] if len(splits) == 1 else splits,
         }
         unread = Unrecorded("a function picks the items, and its code is not recorded")
-        return (
-            dataset_entries(config["hf_repo"].text)
-            | exact(entries)
-            | {
-                "items": self._limit or "all",
-                "filter": unread if config["hf_filter"].is_given else None,
-            }
-        )
+        chosen = {"items": self._limit or "all", "filter": unread if config["hf_filter"].is_given else None}
+        return dataset_entries(config["hf_repo"].text) | exact(entries) | chosen
 
     def _prompt(self) -> dict[str, Any]:
         """The hash of the questions is of their text as the prompt function wrote it."""
@@ -254,12 +243,9 @@ class _Task:
     def _details(self) -> str | None:
         """Names are matched by their letters and digits, since Windows allows neither `|` nor `:` in one."""
         names = {_letters(f"details{task}{self._stamp}parquet") for task in (self.scores.key, self.name)}
-        for folder in self._workspace.once(
-            ("details", self.scores.document.source.path), lambda: list(self._folders())
-        ):
-            listed = self._workspace.once(
-                ("by letters", folder), partial(_by_letters, folder, self._workspace)
-            )
+        once = self._workspace.once
+        for folder in once(("details", self.scores.document.source.path), lambda: list(self._folders())):
+            listed = once(("by letters", folder), partial(_by_letters, folder, self._workspace))
             for name in sorted(names & listed.keys(), key=len, reverse=True):
                 return reported.path_beside(self.scores, os.path.join(folder, listed[name]), self._workspace)
         return None
@@ -297,13 +283,8 @@ class _Task:
         if not any(isinstance(value, int | float) for value in values):
             return None  # A corpus metric keeps what it needs of each item, which is no score.
         ids = self._ids(questions)
-        return Items(
-            ids,
-            [float(value) if isinstance(value, int | float) else math.nan for value in values],
-            texts=lambda wanted: {
-                i: str(text) for i, text in zip(ids, questions, strict=True) if i in wanted
-            },
-        )
+        scores = [float(value) if isinstance(value, int | float) else math.nan for value in values]
+        return Items(ids, scores, texts=reported.questions_of(ids, questions))
 
     def _require_whole(self, questions: list[Any]) -> None:
         """Release 0.13 does not count its items, but it hashes their questions."""
@@ -318,14 +299,13 @@ class _Task:
             raise self._fault(f"have {rows} that {reason}")
 
     def _ids(self, questions: list[Any]) -> Sequence[Hashable]:
-        """A document's own id survives a change of prompt. A dataset may ask one question twice."""
+        """A document's own id survives a change of prompt."""
         own = list(map(str, self._columns("doc", "id")))
         if own and len(set(own)) == len(own):
             return own
         digests = [digest_of(question) for question in questions]
-        if self._size and len(digests) > self._size:
-            return digests
-        return [f"{text}#{turn}" for text, turn in zip(digests, reported.turns(digests), strict=True)]
+        has_several_seeds = self._size and len(digests) > self._size
+        return digests if has_several_seeds else reported.numbered(digests)
 
     def _fault(self, reason: str) -> NoValue:
         advice = f"restore {os.path.basename(str(self._details))}; without it a test is unpaired"

@@ -6,9 +6,8 @@ import re
 from typing import Any
 
 from evallint.adapters import reported
-from evallint.adapters.lm_eval.fields import dataset_entries, scale_of, unit_of
 from evallint.adapters.lm_eval.metrics import METRICS
-from evallint.adapters.reported import exact, in_part
+from evallint.adapters.reported import dataset_entries, exact, in_part, scale_of, unit_field
 from evallint.documents.nodes import Document, Node
 from evallint.documents.workspace import Workspace
 from evallint.model.card import Unrecorded
@@ -53,16 +52,15 @@ def _result(subject: str, result: Node, metric: Node, in_percent: set[str]) -> R
     items = exact(
         {"dataset_name": dataset["config"].text, "split": dataset["split"].text} | _arguments(dataset)
     )
+    if dataset["type"].text:
+        items = dataset_entries(dataset["type"].text) | items
+    if scale == "fraction" and name in in_percent:
+        scale = _EITHER_SCALE
     fields = reported.card_fields(
         _GAP,
         event=in_part(_GAP, exact({"metric_config": metric["config"].text} | _arguments(metric))),
-        unit={
-            "per": unit_of(name),
-            "scale": _EITHER_SCALE if scale == "fraction" and name in in_percent else scale,
-        },
-        denominator=in_part(
-            _GAP, (dataset_entries(dataset["type"].text) if dataset["type"].text else {}) | items
-        ),
+        unit=unit_field(name, None) | {"scale": scale},
+        denominator=in_part(_GAP, items),
         query_frame=in_part(_GAP, {"num_fewshot": _shots(result, metric)}),
         blocks=in_part(_GAP, {"revision": reported.revision_of(dataset["revision"])}),
         higher_is_better=METRICS[name].higher_is_better if name in METRICS else None,

@@ -77,7 +77,7 @@ def _result(root: Node, task: str, split: Node, subsets: list[tuple[str, Any]], 
         frozenset(names),
         reported.revision_of(revision),
         (root["mteb_version"].text or "").partition(".")[0] or None,
-        is_percent=mean is not None and abs(mean) > 1.001,
+        "percent" if abs(mean or 0) > 1.001 else "fraction",
     )
     return reported.result(
         f"{task}/main_score" if split.key == "test" else f"{task}/main_score/{split.key}",
@@ -96,15 +96,14 @@ def _fields(
     subsets: frozenset[str],
     revision: Verbatim | Unrecorded,
     version: str | None,
-    *,
-    is_percent: bool,
+    scale: str,
 ) -> dict[str, Any]:
     """Thousands of files have a few set-ups between them, and share these."""
     is_time = task.endswith("SpeedTask")
     return reported.card_fields(
         _GAP,
         event=reported.in_part(_GAP, {"metric": Verbatim("main_score")}),
-        unit={"per": "document", "scale": None if is_time else "percent" if is_percent else "fraction"},
+        unit={"per": "document", "scale": None if is_time else scale},
         denominator={
             "task": Verbatim(task),
             "split": Verbatim(split),

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from evallint.adapters import reported
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import counted
 from evallint.core.store import digest_of
 from evallint.documents.nodes import Document, Node
-from evallint.documents.problems import Problem, Unreadable
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.language.values import show
@@ -31,6 +31,12 @@ JUDGED = re.compile(
 _TEST_KEYS = frozenset(("vars", "assert", "asserts", "$ref", "path"))
 _TELLING_KEYS = frozenset(("defaultTest", "evaluateOptions", "redteam", "scenarios"))
 _COUNTS = ("testPassCount", "testFailCount", "testErrorCount")
+_GRADING_KEYS = ("assert", "threshold", "assertScoringFunction", "transform", "provider", "rubricPrompt")
+_NO_TESTS = Unrecorded("the output does not hold all its tests")
+_NO_PROMPT = Unrecorded("the output does not hold the prompt")
+_NO_SETTINGS = Unrecorded("the output does not hold the provider's settings")
+_NO_JUDGE = Unrecorded("no judge is named")
+_IN_A_FILE = Unrecorded("the output has only the file's name")
 # Where a provider is and how to log in there. These go with the model, and some are secrets.
 _ACCESS = re.compile(
     r"(?i).*(?:key|secret|password|auth|url|host|header|region|retries).*|.*token|model|basePath"
@@ -50,9 +56,7 @@ def view(document: Document, workspace: Workspace) -> Document | None:
     summary = _summary(document.root)
     if summary and summary["version"].value not in (1, 2, 3):
         message = f"this promptfoo output has version {show(summary['version'].value)}; 1 to 3 are supported"
-        raise Unreadable(
-            Problem("unreadable", message, *summary["version"].place.value, help="upgrade evallint")
-        )
+        raise reported.unsupported(summary["version"], message, "upgrade evallint")
     if not (summary or is_config(document.root)):
         return None
     # promptfoo reads YAML 1.2, in which `Yes` is text, so what PyYAML would make of a value is no concern.
@@ -136,11 +140,11 @@ def _brief(label: str) -> str:
     return words if len(words) <= 40 else words[:39] + "…"
 
 
-def assertions_in(owner: Node) -> Iterator[Node]:
+def _assertions_in(owner: Node) -> Iterator[Node]:
     """Those of a test, with the members of each `assert-set`."""
     for assertion in owner["assert"].items():
         yield assertion
-        yield from assertions_in(assertion)
+        yield from _assertions_in(assertion)
 
 
 def _provider_name(provider: Node) -> str | None:
@@ -157,15 +161,15 @@ class Column:
         self.prompt = head["raw"].text or head.text
         self.label = head["label"].text or head["display"].text or self.prompt or ""
         self.provider = head["provider"].text or ""
+        self._provider_names = {self.provider, *(row.result["provider"]["id"].text for row in rows[:1])}
         self._metrics = head["metrics"]
         stated = sum(float(self._metrics[key].number or 0) for key in _COUNTS)
         self._size = stated if self._metrics["testPassCount"].exists else len(rows)
 
     def run(self, system: str) -> Run:
-        own = {self.provider, *(row.result["provider"]["id"].text for row in self._rows[:1])}
         # A run's name may hold its prompt too, so a judge that is the provider goes by the run's name.
         judges = [
-            Field(node, "given", system if name in own else name)
+            Field(node, "given", system if name in self._provider_names else name)
             for name, node in self._judges.items()
             if name
         ]
@@ -231,8 +235,10 @@ class Column:
         tests = [test for test, _ in ids]
 
         def labels(key: str) -> list[str] | None:
+            if key == "test":
+                return tests
             found = [row.test["metadata"].mapping.get(key, row.variables.get(key)) for row in rows]
-            return tests if key == "test" else None if None in found else list(map(str, found))
+            return None if None in found else list(map(str, found))
 
         def texts(wanted: Any) -> dict[Any, str]:
             named = ((id_, row) for id_, row in zip(ids, rows, strict=True) if id_ in wanted)
@@ -260,13 +266,10 @@ class Column:
         """By name. None stands for promptfoo's default, which depends on the API keys that are set."""
         judges: dict[str | None, Node] = {}
         for row in self._rows:
-            for assertion in assertions_in(row.test):
+            for assertion in _assertions_in(row.test):
                 if JUDGED.fullmatch(assertion["type"].text or ""):
-                    node = (
-                        assertion["provider"]
-                        if assertion["provider"].is_given
-                        else row.test["options"]["provider"]
-                    )
+                    own = assertion["provider"]
+                    node = own if own.is_given else row.test["options"]["provider"]
                     judges.setdefault(_provider_name(node), node)
         return judges
 
@@ -286,59 +289,25 @@ class Column:
             entry if entry.text or entry["id"].exists else next(iter(entry.children()), entry)
             for entry in config["providers"].one_or_many() + config["targets"].one_or_many()
         ]
-        names = {self.provider, *(row.result["provider"]["id"].text for row in self._rows[:1])}
         found = [entry for entry in entries if entry["label"].text == self.provider] or [
             entry
             for entry in entries
-            if (entry.text or entry["id"].text or entry.key) in names and not entry["label"].value
+            if (entry.text or entry["id"].text or entry.key) in self._provider_names
+            and not entry["label"].value
         ]
-        return (
-            found[0]
-            if len(found) == 1
-            else entries[0]
-            if len(entries) == 1 and not _names_a_file(entries[0].text)
-            else None
-        )
+        if len(found) == 1:
+            return found[0]
+        return entries[0] if len(entries) == 1 and not _names_a_file(entries[0].text) else None
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
-        grading = self._distinct(
-            "assert", "threshold", "assertScoringFunction", "transform", "provider", "rubricPrompt"
-        )
-        has_tests = self._is_whole and bool(self._rows) and all(row.test.mapping for row in self._rows)
-        no_tests = Unrecorded("the output does not hold all its tests")
-        in_a_file = Unrecorded("the output has only the file's name")
-        provider = self._provider
-        settings = (provider["config"].mapping if provider else {}) | self._head["config"].mapping
-        settings = {key: value for key, value in settings.items() if not _ACCESS.fullmatch(key)}
         prompt = {"prompt": self.prompt, "affixes": self._distinct("prefix", "suffix", "transformVars")}
         return {
-            "event": {
-                "hash_of_assertions": Verbatim(digest_of(grading)[:12]) if has_tests else no_tests,
-                "grader": Unrecorded("no judge is named")
-                if None in self._judges
-                else Verbatim(sorted(map(str, self._judges))),
-                "transform": Verbatim(provider["transform"].text if provider else None),
-                "code_of_assertions": in_a_file if _names_a_file(grading) else None,
-            },
+            "event": self._event(),
             "unit": {"per": "test", "scale": "fraction"},
-            "denominator": {
-                "items": len(set(self._ids)) if self._is_whole else no_tests,
-                "hash_of_items": Verbatim(digest_of(sorted(set(self._ids)))[:12])
-                if self._is_whole
-                else no_tests,
-                "text_of_variables": in_a_file
-                if _names_a_file([row.variables for row in self._rows])
-                else None,
-            },
-            "query_frame": {key: Verbatim(value) for key, value in prompt.items()}
-            if self.prompt
-            else Unrecorded("the output does not hold the prompt"),
-            "surfaces": {"interface": "chat", "seed": Incidental(settings.pop("seed", None))}
-            | {key: Verbatim(value) for key, value in settings.items()}
-            | {"text_of_settings": in_a_file if _names_a_file(settings) else None}
-            if provider
-            else Unrecorded("the output does not hold the provider's settings"),
+            "denominator": self._denominator(),
+            "query_frame": reported.exact(prompt, unset=()) if self.prompt else _NO_PROMPT,
+            "surfaces": self._surface(self._provider) if self._provider else _NO_SETTINGS,
             "blocks": {
                 "task_version": Unrecorded("promptfoo's tests have no version"),
                 "promptfoo_release": Incidental(self._root["metadata"]["promptfooVersion"].text),
@@ -348,6 +317,33 @@ class Column:
             "uncertainty": {"method": "none"},
             "repeats": len(self._rows) // len(set(self._ids)) if self._rows else None,
         }
+
+    def _event(self) -> dict[str, Any]:
+        grading = self._distinct(*_GRADING_KEYS)
+        has_tests = self._is_whole and bool(self._rows) and all(row.test.mapping for row in self._rows)
+        return {
+            "hash_of_assertions": Verbatim(digest_of(grading)[:12]) if has_tests else _NO_TESTS,
+            "grader": _NO_JUDGE if None in self._judges else Verbatim(sorted(map(str, self._judges))),
+            "transform": Verbatim(self._provider["transform"].text if self._provider else None),
+            "code_of_assertions": _IN_A_FILE if _names_a_file(grading) else None,
+        }
+
+    def _denominator(self) -> dict[str, Any]:
+        items = sorted(set(self._ids))
+        return {
+            "items": len(items) if self._is_whole else _NO_TESTS,
+            "hash_of_items": Verbatim(digest_of(items)[:12]) if self._is_whole else _NO_TESTS,
+            "text_of_variables": _IN_A_FILE if _names_a_file([row.variables for row in self._rows]) else None,
+        }
+
+    def _surface(self, provider: Node) -> dict[str, Any]:
+        settings = provider["config"].mapping | self._head["config"].mapping
+        settings = {key: value for key, value in settings.items() if not _ACCESS.fullmatch(key)}
+        return (
+            {"interface": "chat", "seed": Incidental(settings.pop("seed", None))}
+            | {key: Verbatim(value) for key, value in settings.items()}
+            | {"text_of_settings": _IN_A_FILE if _names_a_file(settings) else None}
+        )
 
     @cached_property
     def _proofs(self) -> dict[str, str]:
@@ -369,5 +365,4 @@ class Column:
 
 
 def _names_a_file(value: Any) -> bool:
-    parts = value.values() if type(value) is dict else value if type(value) is list else ()
-    return (isinstance(value, str) and value.startswith("file://")) or any(map(_names_a_file, parts))
+    return reported.holds(value, lambda part: isinstance(part, str) and part.startswith("file://"))

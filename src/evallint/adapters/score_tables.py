@@ -12,6 +12,7 @@ from itertools import islice
 
 import numpy as np
 
+from evallint.adapters import reported
 from evallint.adapters.tables import TableError, open_table, read_columns, row_lines
 from evallint.core.findings import EvallintError, Location
 from evallint.core.spelling import fold, listing
@@ -19,7 +20,7 @@ from evallint.documents.nodes import Document, Spot
 from evallint.documents.source import Source
 from evallint.documents.workspace import Workspace
 from evallint.language.values import show
-from evallint.model.card import DECIDING_FIELDS, Card, Score, Unrecorded
+from evallint.model.card import Card, Score, Unrecorded
 from evallint.model.columns import Column, combined_codes
 from evallint.model.field import Field
 from evallint.model.run import Items, Result, Run
@@ -54,10 +55,9 @@ _NAMES: dict[str, tuple[tuple[str, ...], ...]] = {
     "task": (("task",), ("task_name", "benchmark", "dataset", "eval")),
     "metric": (("metric",), ("metric_name", "scorer")),
 }
-_HARNESS_NAMES = {"accuracy": "acc", "em": "exact_match"}
 _GRADES = dict.fromkeys(("pass", "passed", "correct", "success"), 1.0)
 _GRADES |= dict.fromkeys(("fail", "failed", "incorrect", "wrong", "failure"), 0.0)
-_FIELDS = dict.fromkeys(DECIDING_FIELDS, Unrecorded("a table records no settings"))
+_FIELDS = reported.card_fields(Unrecorded("a table records no settings"))
 _RISING = _FIELDS | {"higher_is_better": True}
 """Of a column that is plainly a score. Higher is better for any other too, but a comparison says so."""
 
@@ -117,7 +117,7 @@ class _ScoreTable:
         # With no system column, a second row of an item may be another system's.
         if "system" not in self._roles and len(items) < len(rows):
             raise self._lacking("system")
-        metric = self._level("metric", rows, _HARNESS_NAMES.get(self._metric, self._metric))
+        metric = self._level("metric", rows, reported.HARNESS_NAMES.get(self._metric, self._metric))
         subject = f"{self._level('task', rows, 'table').replace('/', '_')}/{metric}"
         is_plain = any(metric in tier for tier in _NAMES["score"]) or metric.startswith(("acc", "pass@"))
         card = Card(
@@ -135,8 +135,7 @@ class _ScoreTable:
 
         def texts(ids: list[str], wanted: Collection[Hashable]) -> dict[Hashable, str]:
             questions = next(filter(None, (self._labels(rows, key) for key in _TEXTS)), ids)
-            known: dict[Hashable, Hashable] = dict(zip(ids, questions, strict=True))
-            return {each: str(known[each]) for each in wanted if each in known}
+            return reported.questions_of(ids, questions)(wanted)
 
         return Result(card, self._node, cache(read), size=len(items))
 

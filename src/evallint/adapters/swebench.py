@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from functools import partial
 
 from evallint.adapters import reported
 from evallint.core.spelling import counted
@@ -12,10 +13,11 @@ from evallint.documents.nodes import Document, Node
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.model.card import Unrecorded, Verbatim
-from evallint.model.field import Field, whole_count
+from evallint.model.field import NoValue, derive, whole_count
 from evallint.model.run import Items, Result, Run
 
 _GAP = Unrecorded("a SWE-bench report does not record it")
+_UNLISTED = Unrecorded("the report does not list every instance")
 _NEWEST_SCHEMA = 2
 _MOST_INSTANCES = 1_000_000
 # `submitted_ids` is not among them, since it may name instances that are not in the dataset.
@@ -78,45 +80,37 @@ def _result(
     notes: list[str],
 ) -> Result:
     instances = digest_of(sorted(listed))[:12]
-    unlisted = Unrecorded("the report does not list every instance")
+    denominator = {"instances": total, "hash_of_instance_ids": Verbatim(instances)}
+    if len(listed) != total:
+        denominator = reported.in_part(_UNLISTED, {"instances": total})
     fields = reported.card_fields(
         _GAP,
         event={"metric": Verbatim("resolved")},
         unit={"per": "document", "scale": "fraction"},
-        denominator=reported.in_part(unlisted, {"instances": total})
-        if len(listed) != total
-        else {"instances": total, "hash_of_instance_ids": Verbatim(instances)},
+        denominator=denominator,
         missing_states={"fallback": "an error or no patch counts as unresolved"},
         higher_is_better=True,
         **reported.MEAN,
     )
 
-    def items() -> Field[Items]:
+    def items() -> Items:
         if not total or len(listed) > total or stated != len(resolved):
-            return Field(
-                node, "unknown", None, Failure(node, "the report's counts do not agree with its lists")
-            )
+            raise NoValue(Failure(node, "the report's counts do not agree with its lists"))
         # Those that are not listed all score 0. They meet only those of a report that lists the same.
         ids = [*sorted(listed), *(f"unlisted {n} ({instances})" for n in range(total - len(listed)))]
-        return Field(
-            node,
-            "given",
-            Items(
-                ids,
-                [float(name in resolved) for name in ids],
-                labels=lambda key: [name.rpartition("-")[0] for name in ids] if key == "repo" else None,
-                texts=lambda wanted: {name: str(name) for name in wanted},
-            ),
+        return Items(
+            ids,
+            [float(name in resolved) for name in ids],
+            labels=lambda key: [name.rpartition("-")[0] for name in ids] if key == "repo" else None,
+            texts=reported.questions_of(ids, ids),
         )
 
     score = None
     if total and stated is not None and 0 <= stated <= total:
         rate = stated / total
         score = reported.score_of(rate, math.sqrt(rate * (1 - rate) / (total - 1)) if total > 1 else None)
-    has_items = total is not None and total <= _MOST_INSTANCES
-    return reported.result(
-        f"swebench/{metric}", node, score, fields, notes=notes, items=items if has_items else None, size=total
-    )
+    read = partial(derive, node, items) if total is not None and total <= _MOST_INSTANCES else None
+    return reported.result(f"swebench/{metric}", node, score, fields, notes=notes, items=read, size=total)
 
 
 def _ids(*lists: Node) -> set[str]:

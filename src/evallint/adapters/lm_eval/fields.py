@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
+from operator import getitem
 from typing import Any, NamedTuple
 
+from evallint.adapters import reported
 from evallint.adapters.lm_eval.definition import ONLY_FOR_SAMPLING
 from evallint.adapters.lm_eval.metrics import GENERATES, METRICS, NO_FILTER
 from evallint.adapters.lm_eval.tasks import evaluated_split, is_function, pool_key
@@ -27,35 +30,16 @@ SETTINGS_OF = {
 """Each field that the harness's files speak of, and the keys to point at for it."""
 
 INVALID = "[invalid]"
+BY_SIZE, EQUAL, BY_SUBGROUP = "by size", "equal", "equal over subgroups"
 
-_RATES = frozenset(
-    ("acc", "acc_bytes", "acc_mutual_info", "acc_norm", "exact_match", "f1", "precision", "recall")
-)
 _NO_ERRORS = Unrecorded("with bootstrap_iters 0, no standard error is computed")
+_UNREAD_CODE = Unrecorded("the function's code is not in the project, or cannot be read")
 _MATCHING_FILTERS = ("regex", "multi_choice_regex", "regex_pos")
 # Others send the temperature on, whatever do_sample says.
 _HEEDS_DO_SAMPLE = ("hf", "hf-auto", "huggingface")
 _BOOTSTRAPPED = ("bleu", "chrf", "chrf++", "f1", "matthews_corrcoef", "median", "perplexity", "ter")
 _PROMPT_KEYS = ("doc_to_text", "doc_to_image", "doc_to_audio", "use_prompt", "description", "gen_prefix")
-_DELIMITERS = ("target_delimiter", "prefix_delimiter", "fewshot_delimiter")
-_ENTRIES = {
-    "denominator": (
-        "dataset",
-        "dataset_owner",
-        "dataset_name",
-        "split",
-        "items",
-        "dataset_kwargs",
-        "custom_dataset",
-        "metadata",
-        "random_seed",
-        "process_docs",
-        "split_size",
-    ),
-    "query_frame": ("num_fewshot", *_PROMPT_KEYS, "shots", "system_instruction", *_DELIMITERS),
-    "blocks": ("task_version", "revision"),
-    "aggregation": ("over_items", "members", "weights"),
-}
+_ROUNDED_DIGITS = 6
 
 
 class RunOptions(NamedTuple):
@@ -94,7 +78,7 @@ def task_fields(task: dict[str, Any], metric: str, filter_name: str, run: RunOpt
             | {key: value for key, value in options.items() if key != "aggregation"}
             | {"metric": metric, "filter": [_without_defaults(step) for step in steps]}
         ),
-        "unit": {"per": unit_of(metric)},
+        "unit": reported.unit_field(metric, None),
         "denominator": _items(task, run),
         "query_frame": _prompt(task, run),
         "surfaces": _surface(task, run),
@@ -117,37 +101,10 @@ def fallback_of(task: dict[str, Any], filter_name: str) -> Any:
     return matching[-1].get("fallback", INVALID) if matching else None
 
 
-def partial_fields(reason: str, **known: dict[str, Any]) -> Fields:
-    """For a source that records little. An entry left out would say that the task does without it."""
-    unknown = Unrecorded(reason)
-    fields: Fields = dict.fromkeys(SETTINGS_OF, unknown)
-    return fields | {name: dict.fromkeys(_ENTRIES.get(name, ()), unknown) | known[name] for name in known}
-
-
-def unit_of(metric: str) -> str:
-    return METRICS[metric].unit if metric in METRICS else "document"
-
-
-def scale_of(metric: str, value: float | None) -> Any:
-    """Whether a rate is given as a fraction or in percent. Zero is both, and other metrics are neither."""
-    if metric not in _RATES or not value:
-        return Incidental(None)
-    return "percent" if value > 1 else "fraction"
-
-
 def stated_version(version: Any) -> Any:
     if version in (None, "N/A", "Yaml"):
         return Unrecorded("the task has no metadata.version")
     return str(version).removesuffix(".0")
-
-
-def dataset_entries(path: Any) -> dict[str, Any]:
-    """Datasets move under an owner, as gsm8k did to openai/gsm8k; only two stated owners can differ."""
-    owner, _, name = str(path or "").rpartition("/")
-    return {
-        "dataset": Verbatim(name.lower()),
-        "dataset_owner": Verbatim(owner.lower()) if owner else Incidental(None),
-    }
 
 
 def item_entries(run: RunOptions) -> dict[str, Any]:
@@ -167,7 +124,7 @@ def _items(task: dict[str, Any], run: RunOptions) -> dict[str, Any]:
         stated["random_seed"] = Unrecorded("no seed was set") if run.random_seed is None else run.random_seed
     size = Incidental(None) if run.split_size is None else run.split_size
     return (
-        dataset_entries(task.get("dataset_path"))
+        reported.dataset_entries(task.get("dataset_path"))
         | _exact(stated | {"split": evaluated_split(task), "dataset_kwargs": loading or None})
         | item_entries(run)
         | {"split_size": size}
@@ -201,7 +158,7 @@ def _surface(task: dict[str, Any], run: RunOptions) -> dict[str, Any]:
 def _shots(task: dict[str, Any], run: RunOptions) -> dict[str, Any]:
     """What matters only when there are shots."""
     settings, key = task["fewshot_config"], pool_key(task)
-    pool = None if key is None else settings[key[1]] if len(key) == 2 else task[key[0]]
+    pool = None if key is None else reduce(getitem, key, task)
     stated = {"pool": pool, "as_turns": run.is_multiturn and run.is_chat}
     stated |= _pick(task, "fewshot_delimiter", "target_delimiter")
     stated |= {name: value for name, value in settings.items() if name not in ("split", "samples")}
@@ -217,7 +174,7 @@ def _fallbacks(task: dict[str, Any], filter_name: str) -> dict[str, Any]:
     if task["output_type"] != GENERATES:
         return {"fallback": "none is needed"}
     fallback = fallback_of(task, filter_name)
-    return {"fallback": "the output is scored as it is" if fallback is None else Verbatim(fallback)}
+    return reported.SCORED_AS_IT_IS if fallback is None else {"fallback": Verbatim(fallback)}
 
 
 def _without_defaults(step: dict[str, Any]) -> dict[str, Any]:
@@ -238,37 +195,13 @@ def _pick(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
 
 def _exact(entries: dict[str, Any]) -> dict[str, Any]:
     """Code that was not read has only its name, which can show a difference but no agreement."""
-    given = ((key, value) for key, value in entries.items() if value is not None)
-    stated = {key: value if isinstance(value, Unrecorded) else Verbatim(value) for key, value in given}
-    unread = Unrecorded("the function's code is not in the project, or cannot be read")
-    return stated | {f"code_of_{key}": unread for key, value in entries.items() if _has_unread_code(value)}
-
-
-def _has_unread_code(value: Any) -> bool:
-    parts = value.values() if type(value) is dict else value if type(value) is list else ()
-    return is_function(value) or any(map(_has_unread_code, parts))
-
-
-BY_SIZE, EQUAL, BY_SUBGROUP = "by size", "equal", "equal over subgroups"
-_ROUNDED_DIGITS = 6
+    unread = [key for key, value in entries.items() if reported.holds(value, is_function)]
+    return reported.exact(entries, unset=()) | {f"code_of_{key}": _UNREAD_CODE for key in unread}
 
 
 class Member(NamedTuple):
     score: float | None
     size: float | None
-
-
-def pooled_fields(members: dict[str, Fields]) -> Fields:
-    """An entry that all members share stands once; any other is given by member."""
-    pooled: Fields = {}
-    for field in next(iter(members.values())):
-        entries = {name: fields[field] for name, fields in members.items()}
-        unknown = next((each for each in entries.values() if isinstance(each, Unrecorded)), None)
-        pooled[field] = unknown or {
-            key: _pooled({name: each.get(key) for name, each in entries.items()})
-            for key in dict.fromkeys(key for each in entries.values() for key in each)
-        }
-    return pooled
 
 
 def weighting(score: float | None, tasks: list[Member], parts: list[Member]) -> Any:
@@ -296,10 +229,3 @@ def weighting(score: float | None, tasks: list[Member], parts: list[Member]) -> 
     if is_by_size or (not has_sizes and min(scores) <= score <= max(scores)):
         return BY_SIZE
     return Unrecorded("neither equal weights nor weights by size give the group's score")
-
-
-def _pooled(values: dict[str, Any]) -> Any:
-    first, *others = values.values()
-    if all(type(other) is type(first) and other == first for other in others):
-        return first
-    return values

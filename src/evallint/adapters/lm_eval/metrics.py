@@ -14,7 +14,6 @@ class Metric(NamedTuple):
     aggregation: str
     output_types: tuple[str, ...]
     """Those under which the harness computes it."""
-    unit: str = "document"
 
 
 _CHOICE, _LIKELIHOOD, _ROLLING = (CHOOSES,), (LIKELIHOOD,), (ROLLING,)
@@ -26,16 +25,16 @@ METRICS = {
     "brier_score": Metric(False, "brier_score", _CHOICE),
     "likelihood": Metric(None, "mean", _CHOICE),
     "exact_match": Metric(True, "mean", (*_CHOICE, GENERATES)),
-    "f1": Metric(True, "f1", _CHOICE, "corpus"),
-    "mcc": Metric(True, "matthews_corrcoef", (*_CHOICE, GENERATES), "corpus"),
+    "f1": Metric(True, "f1", _CHOICE),
+    "mcc": Metric(True, "matthews_corrcoef", (*_CHOICE, GENERATES)),
     "perplexity": Metric(False, "perplexity", _LIKELIHOOD),
-    "word_perplexity": Metric(False, "weighted_perplexity", _ROLLING, "word"),
-    "byte_perplexity": Metric(False, "weighted_perplexity", _ROLLING, "byte"),
-    "bits_per_byte": Metric(False, "bits_per_byte", _ROLLING, "byte"),
-    "bleu": Metric(True, "bleu", (GENERATES,), "corpus"),
-    "chrf": Metric(True, "chrf", (GENERATES,), "corpus"),
-    "chrf++": Metric(True, "chrf++", (GENERATES,), "corpus"),
-    "ter": Metric(False, "ter", (GENERATES,), "corpus"),
+    "word_perplexity": Metric(False, "weighted_perplexity", _ROLLING),
+    "byte_perplexity": Metric(False, "weighted_perplexity", _ROLLING),
+    "bits_per_byte": Metric(False, "bits_per_byte", _ROLLING),
+    "bleu": Metric(True, "bleu", (GENERATES,)),
+    "chrf": Metric(True, "chrf", (GENERATES,)),
+    "chrf++": Metric(True, "chrf++", (GENERATES,)),
+    "ter": Metric(False, "ter", (GENERATES,)),
 }
 _NUMBER, _LABELS, _TEXTS = "a number", "a label and a prediction", "a reference and an answer"
 _WEIGHTED, _SPREAD = "a likelihood and a length", "a label and the probabilities"

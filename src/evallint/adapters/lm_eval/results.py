@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evallint.adapters.lm_eval import fields as card_fields
+from evallint.adapters import reported
 from evallint.adapters.lm_eval.fields import (
     BY_SUBGROUP,
     EQUAL,
@@ -18,7 +18,12 @@ from evallint.adapters.lm_eval.fields import (
     SETTINGS_OF,
     Fields,
     Member,
-    pooled_fields,
+    aggregation_of,
+    fallback_of,
+    item_entries,
+    stated_version,
+    subject_of,
+    task_fields,
     weighting,
 )
 from evallint.adapters.lm_eval.metrics import GENERATES, METRICS, NO_FILTER
@@ -27,7 +32,8 @@ from evallint.core.findings import Location
 from evallint.core.store import digest_of
 from evallint.documents.nodes import Document, Node
 from evallint.documents.workspace import Workspace
-from evallint.model.card import Card, Hashed, Incidental, Score, Unrecorded, Verbatim
+from evallint.model.card import Card, Hashed, Incidental, Score, Unrecorded
+from evallint.model.field import flag
 from evallint.model.run import Result, Run
 
 if TYPE_CHECKING:
@@ -150,7 +156,7 @@ class Results:
         if metric == "bypass":  # A run with --predict_only scores nothing.
             return False
         if (defined := self._settings.definition(task)) is not None:
-            return card_fields.aggregation_of(defined, metric) in ("mean", "nanmean")
+            return aggregation_of(defined, metric) in ("mean", "nanmean")
         return metric in METRICS and METRICS[metric].aggregation == "mean"
 
     def _find_log(self, task: str) -> SampleLog | None:
@@ -167,7 +173,7 @@ class Results:
         logged = LoggedTask(
             scores,
             list(dict.fromkeys(each.metric for each in figures if self._is_mean(task, each.metric))),
-            {name: (defined and card_fields.fallback_of(defined, name)) or INVALID for name in filters},
+            {name: (defined and fallback_of(defined, name)) or INVALID for name in filters},
             self._settings.size(task),
             self._settings.task_hash(task),
             writes_answers=defined is not None and defined["output_type"] == GENERATES,
@@ -206,25 +212,23 @@ class Results:
 
     def _shares_within(self, part: Reported, tasks: list[str]) -> dict[str, float]:
         """Groups that list each other would never end."""
-        is_inner = len(self._scored_below(part)) < len(tasks)
-        return {part.task: 1.0} if part.task in tasks else self._shares(part) if is_inner else {}
+        if part.task in tasks:
+            return {part.task: 1.0}
+        return self._shares(part) if len(self._scored_below(part)) < len(tasks) else {}
 
     def _card(self, figure: Reported, *, has_rivals: bool) -> Card:
-        subject = card_fields.subject_of(*figure[:3], has_rivals=has_rivals)
+        subject = subject_of(*figure[:3], has_rivals=has_rivals)
         tasks = self._scored_below(figure) or [figure.task]
         value = figure.value
         fields = self._task_fields(figure) if tasks == [figure.task] else self._group_fields(figure, tasks)
-        fields["unit"] = {
-            "per": card_fields.unit_of(figure.metric),
-            "scale": card_fields.scale_of(figure.metric, value),
-        }
+        fields["unit"] = reported.unit_field(figure.metric, value)
         if type(fields["surfaces"]) is dict:
             fields["surfaces"] |= self._settings.model_notes
-        direction = self._root["higher_is_better"][figure.task][figure.metric].value
-        notes = self._notes(tasks) + (() if value is not None else ("a score is not a number",))
+        direction = self._root["higher_is_better"][figure.task][figure.metric]
+        notes = self._notes(tasks) + (() if value is not None else (reported.NOT_A_NUMBER,))
         return Card(
             subject,
-            {**fields, "higher_is_better": direction if type(direction) is bool else None},
+            {**fields, "higher_is_better": flag(direction)},
             subject=subject,
             score=None if value is None else Score(value, figure.error),
             proofs=self._settings.proofs,
@@ -236,28 +240,27 @@ class Results:
     def _task_fields(self, figure: Reported) -> Fields:
         run = self._settings.options(figure.task)
         if (defined := self._settings.definition(figure.task)) is not None:
-            return card_fields.task_fields(defined, *figure[1:3], run)
+            return task_fields(defined, *figure[1:3], run)
         is_old = not self._root["configs"].exists
-        return card_fields.partial_fields(
-            "the old format does not record it" if is_old else "the file has no config for it",
-            denominator=card_fields.item_entries(run),
-            query_frame={"num_fewshot": Unrecorded() if run.shots is None else run.shots}
-            | (
-                {}
-                if (text := self._root["config"]["description_dict"][figure.task].text) is None
-                else {"description": Verbatim(text)}
+        gap = Unrecorded("the old format does not record it" if is_old else "the file has no config for it")
+        description = self._root["config"]["description_dict"][figure.task].text
+        prompt = {"num_fewshot": Unrecorded() if run.shots is None else run.shots}
+        return reported.card_fields(
+            gap,
+            denominator=reported.in_part(gap, item_entries(run)),
+            query_frame=reported.in_part(
+                gap, prompt | reported.exact({"description": description}, unset=())
             ),
-            blocks={"task_version": card_fields.stated_version(run.version)}
-            | ({"revision": None} if is_old else {}),
-            aggregation={"members": None, "weights": None},
+            blocks={"task_version": stated_version(run.version), "revision": None if is_old else gap},
+            aggregation={"over_items": gap},
         )
 
     def _group_fields(self, figure: Reported, tasks: list[str]) -> Fields:
         """A group's own `n-shot` is not used: it can say 0 while its members say 5."""
         members = {task: self._figures[(task, *figure[1:3])] for task in tasks}
-        fields = pooled_fields({task: self._task_fields(member) for task, member in members.items()})
+        fields = reported.pooled_fields({task: self._task_fields(member) for task, member in members.items()})
         # Not every release records it, and the members' versions say more.
-        stated = card_fields.stated_version(self._settings.version(figure.task))
+        stated = stated_version(self._settings.version(figure.task))
         fields["blocks"]["group_version"] = Incidental(None) if isinstance(stated, Unrecorded) else stated
         fields["aggregation"] |= {"members": sorted(tasks), "weights": self._weighting(figure)}
         # A group file lists tags and subgroups, which a results file has expanded.
@@ -299,7 +302,7 @@ class Results:
         hashes = {task: self._settings.task_hash(task) for task in tasks}
         if not all(hashes.values()):
             return None
-        versions = (card_fields.stated_version(self._settings.options(task).version) for task in tasks)
+        versions = (stated_version(self._settings.options(task).version) for task in tasks)
         # The same items stand in for a version that neither run has.
         unversioned = ("blocks.task_version",) if all(type(each) is Unrecorded for each in versions) else ()
         # The hash takes each item once for each filter.
@@ -339,7 +342,7 @@ class Results:
         # One wording for the whole run, so that it is said once.
         if limit and (not used or (used < whole and len(self._root["results"].mapping) > 1)):
             return (f"the run took only part of each task (--limit {limit:g})",)
-        return (f"only {used:,.0f} of {whole:,.0f} items were run",) if 0 < used < whole else ()
+        return reported.share_run(used, whole)
 
     def _locate(self, figure: Reported, field: str) -> Location:
         config = self._root["configs"][figure.task]

@@ -31,7 +31,8 @@ def view(document: Document, workspace: Workspace) -> Document | None:
     if not names_back_end and ("tasks" not in config or _TELLING_KEYS.isdisjoint(config)):
         return None
     unknown = sum(not nearest(key, KEYS, likeness=0.85) for key in config.keys() - KEYS)
-    if unknown > (len(config) - unknown) // _KNOWN_FOR_EACH_UNKNOWN * names_back_end:
+    allowed = (len(config) - unknown) // _KNOWN_FOR_EACH_UNKNOWN if names_back_end else 0
+    if unknown > allowed:
         return None
     if type(config.get("tasks")) is list and any(type(task) is dict for task in config["tasks"]):
         return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from evallint.adapters import reported
 from evallint.adapters.lm_eval.definition import definition_in, task_version
 from evallint.adapters.lm_eval.fields import (
     BY_SIZE,
@@ -12,20 +13,19 @@ from evallint.adapters.lm_eval.fields import (
     SETTINGS_OF,
     Fields,
     RunOptions,
-    partial_fields,
-    scale_of,
     stated_version,
     subject_of,
     task_fields,
-    unit_of,
 )
 from evallint.adapters.lm_eval.tasks import HarnessFile
 from evallint.core.findings import EvallintError, Location
 from evallint.documents.workspace import Workspace
-from evallint.model.card import Card, Verbatim
+from evallint.model.card import Card, Unrecorded, Verbatim
 from evallint.model.run import Result, Run
 
 _NOT_OVERRIDES = ("group", "task", "aggregate_metric_list", "num_fewshot")
+_IN_PYTHON = Unrecorded("the task is defined by a Python class")
+_IN_MEMBERS = Unrecorded("a group's members are defined in other files")
 
 
 def _cards(file: HarnessFile, workspace: Workspace) -> list[Card]:
@@ -34,7 +34,7 @@ def _cards(file: HarnessFile, workspace: Workspace) -> list[Card]:
     naming = root["group" if file.kind == "group" else "task"]
     name, version = naming.text or "task", task_version(file.data)
     if file.kind == "python task":
-        scores = [(subject_of(name, "all"), partial_fields("the task is defined by a Python class"))]
+        scores = [(subject_of(name, "all"), reported.card_fields(_IN_PYTHON))]
     elif file.kind == "group" or type(config.get("task")) is list:
         scores = list(_group_scores(name, config, version))
     else:
@@ -59,7 +59,6 @@ def _task_scores(name: str, task: dict[str, Any], version: Any) -> Iterator[tupl
     for metric in dict.fromkeys(entry["metric"] for entry in task["metric_list"]):
         for filter_name in filters:
             fields = task_fields(task, metric, filter_name, RunOptions(version=version))
-            fields["unit"]["scale"] = scale_of(metric, None)
             yield subject_of(name, metric, filter_name, has_rivals=len(filters) > 1), fields
 
 
@@ -67,17 +66,18 @@ def _group_scores(name: str, group: dict[str, Any], version: Any) -> Iterator[tu
     listed = group.get("task")
     members = [Verbatim(member) for member in listed] if type(listed) is list else []
     overrides = {key: value for key, value in group.items() if key not in _NOT_OVERRIDES}
-    shots = {"num_fewshot": group["num_fewshot"]} if "num_fewshot" in group else {}
+    prompt = {"num_fewshot": group.get("num_fewshot"), "overrides": Verbatim(overrides)}
     entries = group.get("aggregate_metric_list") or [{"metric": "all"}]
     scores = [(entry, each) for entry in entries for each in _filters(entry)]
     for entry, filter_name in scores:
         metric, weights = str(entry.get("metric")), BY_SIZE if entry.get("weight_by_size") else EQUAL
-        fields = partial_fields(
-            "a group's members are defined in other files",
-            unit={"per": unit_of(metric), "scale": scale_of(metric, None)},
-            query_frame=shots | {"overrides": Verbatim(overrides) if overrides else None},
-            blocks={"group_version": stated_version(version)},
-            aggregation={"listed_members": members, "filter_list": Verbatim(filter_name), "weights": weights},
+        pooling = {"listed_members": members, "filter_list": Verbatim(filter_name), "weights": weights}
+        fields = reported.card_fields(
+            _IN_MEMBERS,
+            unit=reported.unit_field(metric, None),
+            query_frame=reported.in_part(_IN_MEMBERS, prompt),
+            blocks=reported.in_part(_IN_MEMBERS, {"group_version": stated_version(version)}),
+            aggregation=reported.in_part(_IN_MEMBERS, pooling),
         )
         has_rivals = sum(other.get("metric") == metric for other, _ in scores) > 1
         yield subject_of(name, metric, filter_name, has_rivals=has_rivals), fields
