@@ -68,8 +68,8 @@ def stated(n, rng, gain):
     return unpaired(*(Estimate(rate, (rate * (1 - rate) / (n - 1)) ** 0.5, n - 1) for rate in rates))
 
 
-def skewed(n, rng, gain):
-    return paired(rng.lognormal(size=n) - np.exp(0.5) + gain, np.zeros(n), span=0.0)
+def skewed(n, side, rng, gain):
+    return paired(side * (rng.lognormal(size=n) - np.exp(0.5)) + gain, np.zeros(n), span=0.0)
 
 
 UNEQUAL = [2, 3, 3, 4, 5, 5, 6, 8, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 120]
@@ -91,7 +91,9 @@ DESIGNS = {
     "The same, 2% disagree": (partial(group, TASKS, False, 0.02), 0.01),
     "The same, weighted by size": (partial(group, TASKS, True, 0.2), 0.05),
     "Unpaired, stated errors, 100 items": (partial(stated, 100), 0.1),
-    "Log-normal differences, 30 items": (partial(skewed, 30), 0.3),
+    "Log-normal differences, 30 items": (partial(skewed, 30, 1), 0.3),
+    "The same, with the long tail in the losses": (partial(skewed, 30, -1), 0.3),
+    "The same, 300 items": (partial(skewed, 300, -1), 0.1),
 }
 
 

@@ -88,6 +88,12 @@ def test_gates(table, counts, options, outcome, reason):
     assert reason in comparison.gate.reason
 
 
+def test_the_interval_of_a_mean_below_one_is_not_cut_off_as_a_rate(table):
+    seconds = [0.2, 0.3, 0.4, 0.5, 1.5, 2.5]
+    (board,) = evallint.rank(*table(old=seconds, new=seconds[::-1]), assume="all").boards
+    assert board.rows[0].interval == pytest.approx(tuple(stats.ttest_1samp(seconds, 0).confidence_interval()))
+
+
 def test_an_undetermined_pair_passes_no_gate(table):
     assert evallint.compare(*table(**arms(30, 0, 100)), gate="better").gate.outcome == "inconclusive"
 
@@ -191,6 +197,18 @@ def test_a_score_that_its_items_do_not_give_passes_no_gate(runs):
     rewrite(NEW, raised)
     gate = evallint.compare(BASE, NEW, gate="not-worse").gate
     assert (gate.outcome, "give 0.675, but the run states 0.95" in gate.reason) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("stated", "agrees"), [("0.675", True), ("0.68", True), ("0.680", False), ("0.675005", False)]
+)
+def test_check_and_compare_hold_a_score_to_the_same_digits(runs, stated, agrees):
+    (results,) = Path(NEW).glob("results_*")
+    text, count = re.subn(r"(?<=: )0\.675\b", stated, results.read_text())
+    results.write_text(text)
+    (pair,) = evallint.compare(BASE, NEW, metrics="subtraction/*").pairs
+    is_clean = not evallint.check(NEW, select="RESULTS.SCORE").findings
+    assert (count, is_clean, pair.test is not None) == (1, agrees, agrees)
 
 
 def test_a_groups_score_is_held_against_its_items_too(runs):

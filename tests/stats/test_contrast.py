@@ -117,6 +117,29 @@ def test_one_huge_difference_is_skew():
     assert not contrast([of_differences([0.1, -0.2, 0.3, 0.1, -0.1, 0.2, 0.1, 0.3, -0.3, 0.4])]).is_skewed
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_long_tail_is_skew_even_without_its_largest_values(sign):
+    tail = [sign * value for value in stats.lognorm.ppf([(i + 0.5) / 31 for i in range(30)], 1)]
+    assert 0.2 < abs(stats.skew(tail)) / math.sqrt(30) < 0.4
+    assert contrast([of_differences(tail)]).is_skewed
+    assert not contrast([of_differences(tail)], span=10).is_skewed
+
+
+def test_one_stray_value_of_moderate_size_is_not_skew():
+    values = [*stats.norm.ppf([(i + 0.5) / 29 for i in range(29)]), 5]
+    assert 0.2 < stats.skew(values) / math.sqrt(30) < 0.4
+    assert not contrast([of_differences(values)]).is_skewed
+
+
+def test_a_cluster_in_two_strata_is_one_cluster():
+    def stratum(totals, labels):
+        return Stratum(Sums(totals, [2] * 3), Sums([0] * 3, [2] * 3), 1, labels)
+
+    found = contrast([stratum([1, 4, 2], "abc"), stratum([3, 1, 9], "cba")])
+    expected = stats.ttest_1samp([10 / 4, 5 / 4, 5 / 4], 0)
+    assert found.interval(0.95) == pytest.approx(tuple(expected.confidence_interval()))
+
+
 @pytest.mark.parametrize("df", [500, 1234.5, 10**6])
 def test_the_series_for_many_degrees_of_freedom(df):
     for x in (-3, 0, 0.1, 2, 6):

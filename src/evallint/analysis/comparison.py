@@ -14,10 +14,10 @@ from evallint.analysis.comparability import (
     align,
     in_words,
 )
-from evallint.analysis.contrast import Measured, Progress, Test, Tester
+from evallint.analysis.contrast import Measured, Test, Tester
+from evallint.analysis.pairing import Progress
 from evallint.analysis.terms import BadTerm, Terms
 from evallint.model.card import ALIGNMENT_FIELDS, DECIDING_FIELDS, Card, Score
-from evallint.model.figure import read_typed
 from evallint.model.meaning import Lexicon
 from evallint.model.run import Operand, Result
 from evallint.stats import StatsError
@@ -233,9 +233,7 @@ def _with_misquote(pair: Pair, operands: Sequence[Operand]) -> Pair:
         if not (ours and ours == theirs and quote.card.score and run.card.score):
             continue
         stated, found = quote.card.score.value, run.card.score.value
-        typed = read_typed(repr(stated))
-        rounding = min(typed.reach if typed else 0, 0.5 if abs(stated) > 1 else 0.005) + 1e-9
-        if all(abs(stated - found * scale) > rounding for scale in (1, 100, 0.01)):
+        if not any(quote.result.agrees(found * scale) for scale in (1, 100, 0.01)):
             file, system = operands[quote.operand].file, operands[run.operand].system
             note = f"{file} gives {stated:g} for {pair.metric}, but the run of {system} gives {found:.6g}"
             return pair._replace(alignment=pair.alignment._replace(notes=(note, *pair.alignment.notes)))
@@ -272,7 +270,7 @@ def _tested(pairs: list[Pair], terms: Terms, progress: Progress | None) -> list[
         pair if pair.is_headline else pair._replace(group=group_of.get(pair.metric, "")) for pair in pairs
     ]
     tester = Tester(terms)
-    tester.read((result for results in testable.values() for result in results), progress)
+    tester.items.read((result for results in testable.values() for result in results), progress)
     families: dict[object, dict[int, Measured]] = {}
     for position, results in testable.items():
         pair = pairs[position]

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator, Sequence
 
 from evallint.analysis.comparison import Comparison, Gate, GateOutcome, Pair, compare_cards
-from evallint.analysis.contrast import Progress, Test
+from evallint.analysis.contrast import Test
+from evallint.analysis.pairing import Progress
 from evallint.analysis.terms import BadTerm, Margin, Terms
 from evallint.core.spelling import counted, listing
 from evallint.model.meaning import Lexicon

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, combinations
 from typing import NamedTuple
@@ -18,7 +18,8 @@ from evallint.analysis.comparison import (
     fields_with,
     notes_on,
 )
-from evallint.analysis.contrast import Progress, Tester
+from evallint.analysis.contrast import Measured, Tester
+from evallint.analysis.pairing import Progress
 from evallint.analysis.terms import BadTerm, Terms
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import counted, listing
@@ -93,7 +94,7 @@ def rank_runs(
             f"a board takes at most {MAX_SYSTEMS} systems, since every pair of them is tested"
         )
     tester = Tester(terms)
-    tester.read((e.result for own in fields.values() for e in own if e.result), progress)
+    tester.items.read((e.result for own in fields.values() for e in own if e.result), progress)
 
     aligned: dict[object, Alignment] = {}
 
@@ -139,7 +140,8 @@ def _board(
         del results[system]
     rows, notes = _rows(results, tester, terms)
     absent = {operand.system for operand in operands} - systems.keys()
-    notes += [f"there is no result for {listing(sorted(absent))}"] if absent else []
+    if absent:
+        notes.append(f"there is no result for {listing(sorted(absent))}")
     unknown, assumed = fields_with("unknown", links), fields_with("assumed", links)
     verdict: Verdict = "undetermined" if unknown else "comparable"
     return Board(metric, rows, left_out, verdict, unknown, assumed, notes + notes_on(links))
@@ -181,7 +183,7 @@ def _setup(entrant: Entrant) -> object:
 
 def _on_other_items(results: dict[str, Result], tester: Tester) -> list[tuple[str, str]]:
     """A score over other items is another figure. The few that an error costs a run only draw a note."""
-    sizes = {name: size for name, result in results.items() if (size := tester.items_in(result))}
+    sizes = {name: size for name, result in results.items() if (size := tester.items.count(result))}
     counts = Counter(sizes.values())
     usual = max(sizes, key=lambda name: (counts[sizes[name]], sizes[name]), default="")
     apart = []
@@ -199,46 +201,38 @@ def _rows(results: dict[str, Result], tester: Tester, terms: Terms) -> tuple[lis
     sign = 1 if tester.is_higher_better(*results.values()) else -1
     scores = {name: result.card.score.value for name, result in results.items() if result.card.score}
     order = sorted(scores, key=lambda name: -sign * scores[name])
-    obstacles = {name: tester.obstacle(results[name]) for name in order}
-    notes = {f"not tested, since {why}": None for why in obstacles.values() if why and len(order) > 1}
-    tested, meetings = [], math.comb(len(order), 2)
-    for ahead, behind in combinations([name for name in order if not obstacles[name]], 2):
+    untestable = {name: why for name in order if (why := tester.why_untestable(results[name]))}
+    refusals = list(untestable.values()) if len(order) > 1 else []
+    notes = dict.fromkeys(f"not tested, since {why}" for why in refusals)
+    leads, is_tested = [], False
+    for ahead, behind in combinations([name for name in order if name not in untestable], 2):
         try:
             found = tester.between(results[behind], results[ahead])
         except StatsError as reason:
+            refusals.append(str(reason))
             notes[f"not tested, since {reason}"] = None
             continue
-        notes |= dict.fromkeys(
-            c.replace("the baseline", behind).replace("the candidate", ahead) for c in found.caveats
-        )
-        if not found.tasks:
-            notes["with no items to pair, the tests are unpaired, from the stated standard errors"] = None
-        if unmatched := sum(found.unmatched):
-            notes[
-                f"{ahead} and {behind} are tested without {counted(unmatched, 'item')} that one of them lacks"
-            ] = None
+        is_tested = True
+        notes |= dict.fromkeys(_remarks(found, ahead, behind))
         if sign * found.contrast.difference > 0 and scores[ahead] != scores[behind]:
-            tested.append((ahead, behind, found.p_value))
-    if (
-        terms.cluster
-        and meetings
-        and all(note.startswith("not tested") for note in notes)
-        and notes
-        and not tested
-    ):
-        raise BadTerm("cluster", next(iter(notes)).removeprefix("not tested, since "))
-    adjusted = holm([p for *_, p in tested], meetings)
-    settled = [meeting for meeting, p in zip(tested, adjusted, strict=True) if p < terms.alpha]
-    beats, trails = (Counter(meeting[side] for meeting in settled) for side in (0, 1))
-    places = {scores[name]: place for place, name in reversed(list(enumerate(order, 1)))}
-    rows = [
-        Row(
-            n,
-            scores[n],
-            None if obstacles[n] else tester.interval_of(results[n]),
-            places[scores[n]],
-            (1 + trails[n], len(order) - beats[n]),
-        )
-        for n in order
-    ]
+            leads.append((ahead, behind, found.p_value))
+    if terms.cluster and refusals and not is_tested:
+        raise BadTerm("cluster", refusals[0])
+    adjusted = holm([p for *_, p in leads], math.comb(len(order), 2))
+    settled = [lead for lead, p in zip(leads, adjusted, strict=True) if p < terms.alpha]
+    beats, trails = (Counter(lead[side] for lead in settled) for side in (0, 1))
+    rows: list[Row] = []
+    for place, name in enumerate(order, 1):
+        interval = None if name in untestable else tester.interval_of(results[name])
+        rank = rows[-1].rank if rows and rows[-1].score == scores[name] else place
+        rows.append(Row(name, scores[name], interval, rank, (1 + trails[name], len(order) - beats[name])))
     return rows, list(notes)
+
+
+def _remarks(found: Measured, ahead: str, behind: str) -> Iterator[str]:
+    for caveat in found.caveats:
+        yield caveat.replace("the baseline", behind).replace("the candidate", ahead)
+    if not found.tasks:
+        yield "with no items to pair, the tests are unpaired, from the stated standard errors"
+    if unmatched := sum(found.unmatched):
+        yield f"{ahead} and {behind} are tested without {counted(unmatched, 'item')} that one of them lacks"

@@ -11,11 +11,8 @@ from evallint.core.spelling import counted
 from evallint.documents.nodes import Node, Spot
 from evallint.language.context import Context, Failure
 from evallint.model.field import Field, NoValue, Record, computed, derive
-from evallint.model.figure import Typed, read_typed
 from evallint.model.run import UNPARSED, Items, Result, Run
 
-# Some frameworks add their scores up in 32 bits.
-_NOISE = 1e-6
 _MOST_FAULTS_TOLD = 3
 
 
@@ -88,7 +85,7 @@ class ResultRecord(Record):
 
     @computed
     def recomputed(self) -> Field[float]:
-        return derive(self.node, lambda: self._from_members()[0] if self.is_group else self._mean("scored"))
+        return derive(self.node, lambda: self._from_members() if self.is_group else self._mean("scored"))
 
     @computed
     def score_over_all(self) -> Field[float]:
@@ -103,33 +100,25 @@ class ResultRecord(Record):
             raise NoValue
         return tally.total / int(getattr(tally, count))
 
-    def _from_members(self) -> tuple[float, float]:
-        """The score, and how far it may be off because some members have only a rounded score."""
+    def _from_members(self) -> float:
         if not self.result.is_mean:
             raise NoValue
-        score = slack = 0.0
-        for result, share in self.result.members:
-            member = self._run.record_of(result)
-            if member.recomputed.value is None:
-                score, slack = score + share * member.score.need(), slack + share * member.rounding
-            else:
-                score += share * member.recomputed.value
-        return score, slack
+        return sum(
+            share * (member.score if member.recomputed.value is None else member.recomputed).need()
+            for member, share in self._members()
+        )
 
     def _agrees(self) -> bool:
-        stated = self.score.need()
-        gap = abs(stated - self.recomputed.need()) - _NOISE * max(1, abs(stated))
-        return gap <= 0 or gap <= self.rounding + (self._from_members()[1] if self.is_group else 0)
+        self.score.need()
+        return self.result.agrees(self.recomputed.need(), self._slack)
 
-    @computed
-    def rounding(self) -> float:
-        """Half a unit of the last digit stated. Programs drop closing zeros, so 0.9 is read as 0.90."""
-        stated = self.score.need()
-        if type(self.node.value) is int and self.node.value != stated:
-            return 0.0  # It is a ratio of counts.
-        typed: Typed | None = read_typed(self.node.typed) if self.node.value == stated else None
-        typed = typed or read_typed(repr(stated))
-        return min(typed.reach, 0.5 if abs(stated) > 1 else 0.005) if typed else 0.0
+    def _slack(self) -> float:
+        """A member with no items has only its rounded score."""
+        rounded = ((member, share) for member, share in self._members() if member.recomputed.value is None)
+        return sum(share * member.result.rounding for member, share in rounded)
+
+    def _members(self) -> Iterator[tuple[ResultRecord, float]]:
+        return ((self._run.record_of(result), share) for result, share in self.result.members)
 
 
 class RunRecord(Record):

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from evallint.adapters.operands import fixed_part, read_operands, split_name
 from evallint.analysis.comparison import Comparison
-from evallint.analysis.contrast import Progress
 from evallint.analysis.gate import compare_operands
+from evallint.analysis.pairing import Progress
 from evallint.analysis.rank import Ranking, rank_runs
 from evallint.analysis.terms import Terms
 from evallint.builtin import registry

@@ -9,8 +9,11 @@ from typing import NamedTuple
 from evallint.documents.nodes import Node
 from evallint.model.card import Card
 from evallint.model.field import Field
+from evallint.model.figure import read_typed
 
 UNPARSED = "[unparsed]"
+# Some frameworks add their scores up in 32 bits.
+_NOISE = 1e-6
 
 
 class Items(NamedTuple):
@@ -64,6 +67,29 @@ class Result(NamedTuple):
     @property
     def metric(self) -> str:
         return self.card.subject.partition("/")[2]
+
+    @property
+    def tasks(self) -> Sequence[tuple[Result, float]]:
+        """Those that have its items, each with its share of the score."""
+        return self.members or [(self, 1.0)]
+
+    @property
+    def rounding(self) -> float:
+        """Half a unit of the score's last digit. Programs drop closing zeros, so 0.9 is read as 0.90."""
+        assert self.card.score is not None
+        stated, written = self.card.score.value, self.node.value
+        if type(written) is int and written != stated and not self.is_quoted:
+            return 0.0  # It is a ratio of counts.
+        typed = (read_typed(self.node.typed) if written == stated else None) or read_typed(repr(stated))
+        return min(typed.reach, 0.5 if abs(stated) > 1 else 0.005) if typed else 0.0
+
+    def agrees(self, recomputed: float, slack: Callable[[], float] = float) -> bool:
+        """Whether the score is that, to the digits stated. `slack` gives how far `recomputed` may be off."""
+        assert self.card.score is not None
+        stated = self.card.score.value
+        gap = abs(stated - recomputed) - _NOISE * max(1, abs(stated))
+        # The digits cost a second parse of the file, so they are read only for a gap.
+        return gap <= 0 or gap <= self.rounding + slack()
 
 
 class Run(NamedTuple):

@@ -6,7 +6,7 @@ It works on each cluster's total and count, in plain Python: importing numpy tak
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from operator import mul, sub
 from typing import NamedTuple
 
@@ -24,7 +24,10 @@ from evallint.stats.p_values import Alternative
 POWER = 0.8
 FEW_ITEMS, FEW_IN_CLUSTERS = 10, 6
 """Below so many differences that are not zero, t covers too little without pseudo-items."""
-_STRONG_SKEW = 0.4
+# The skewness of the estimate that is too much alone, and that is too much if it is not from one stray value.
+_STRONG_SKEW, _MODERATE_SKEW = 0.4, 0.2
+_FAR_FROM_MEDIAN = 1.25
+"""In standard errors of the mean."""
 _NOISE = 1e-12
 
 
@@ -49,6 +52,8 @@ class Stratum(NamedTuple):
     baseline: Sums | None = None
     """The same clusters, in the same order. None to estimate the candidate's own mean."""
     weight: float = 1.0
+    labels: Sequence[Hashable] = ()
+    """Each cluster's, where one may have items in several strata."""
 
 
 class Estimate(NamedTuple):
@@ -139,6 +144,15 @@ class _Wilson(Contrast):
         return self._reach * (ends.low if critical > 0 else ends.high)
 
 
+def by_cluster(labels: Sequence[Hashable], totals: Iterable[float], counts: Iterable[float]) -> Sums:
+    """Adds up those with one label, in the order of their first."""
+    sums, sizes = dict.fromkeys(labels, 0.0), dict.fromkeys(labels, 0.0)
+    for label, total, count in zip(labels, totals, counts, strict=True):
+        sums[label] += total
+        sizes[label] += count
+    return Sums(list(sums.values()), list(sizes.values()))
+
+
 def contrast(strata: Sequence[Stratum], span: float = 0.0, *, is_bounded: bool = True) -> Contrast:
     """The weighted mean of the strata's differences, candidate less baseline. Raises StatsError.
 
@@ -149,11 +163,15 @@ def contrast(strata: Sequence[Stratum], span: float = 0.0, *, is_bounded: bool =
         raise StatsError("there is no item to test")
     if len(strata) == 1 and (exact := _of_counts(strata[0])):
         return exact
-    if len(strata) > 1 and any(len(stratum.candidate.totals) < 2 for stratum in strata):
+    if len(strata) > 1 and not _are_separable(strata):
         strata = [_as_one(strata)]
     is_clustered = any(stratum.candidate.counts is not None for stratum in strata)
-    method = "CR2 cluster-robust t" if is_clustered else "t" if strata[0].baseline is None else "paired t"
-    method += f" in {len(strata):,} strata" if len(strata) > 1 else ""
+    may_have_tail = not (span and is_bounded)
+    method = "t" if strata[0].baseline is None else "paired t"
+    if is_clustered:
+        method = "CR2 cluster-robust t"
+    if len(strata) > 1:
+        method += f" in {len(strata):,} strata"
     estimate, residuals = _robust(strata)
     span = span if strata[0].baseline else 0.0
     reach = span if span and is_bounded else math.inf
@@ -163,8 +181,7 @@ def contrast(strata: Sequence[Stratum], span: float = 0.0, *, is_bounded: bool =
         padded = _robust(_with_pseudo_items(strata, span if is_sparse else abs(estimate.value) or span))[0]
         return Contrast(f"{method} with two pseudo-items", estimate.value, padded, reach)
     found = Contrast(method, estimate.value, estimate, reach)
-    third_moment = abs(math.fsum(map(mul, residuals, map(mul, residuals, residuals))))
-    found.is_skewed = third_moment > _STRONG_SKEW * estimate.standard_error**3 > 0
+    found.is_skewed = _is_skewed(residuals, estimate.standard_error, may_have_tail=may_have_tail)
     return found
 
 
@@ -189,7 +206,7 @@ def robust_estimate(strata: Sequence[Stratum]) -> Estimate:
 
 def _of_counts(stratum: Stratum) -> Contrast | None:
     """Where every item is right or wrong, as a fraction or in percent."""
-    candidate, baseline, _ = stratum
+    candidate, baseline = stratum.candidate, stratum.baseline
     arms = [candidate, baseline] if baseline else [candidate]
     if any(arm.counts is not None for arm in arms):
         return None
@@ -207,7 +224,7 @@ def _robust(strata: Sequence[Stratum]) -> tuple[Estimate, list[float]]:
     """Also each cluster's adjusted residual, whose squares sum to the variance."""
     total_weight = math.fsum(stratum.weight for stratum in strata)
     value, magnitude, variances, dfs, everyone = 0.0, 0.0, [], [], []
-    for candidate, baseline, weight in strata:
+    for candidate, baseline, weight, _ in strata:
         share = weight / total_weight
         mean, residuals = _residuals(candidate, share)
         other, theirs = _residuals(baseline, share) if baseline else (0.0, None)
@@ -243,14 +260,21 @@ def _bell_mccaffrey(arm: Sums) -> float:
     return 1 / (math.fsum(squares) + math.fsum(spread) ** 2 - math.fsum(map(mul, spread, spread)))
 
 
+def _are_separable(strata: Sequence[Stratum]) -> bool:
+    """Whether each varies on its own: it has two clusters or more, and shares none."""
+    labels = [label for stratum in strata for label in stratum.labels]
+    return len(set(labels)) == len(labels) and all(len(each.candidate.totals) > 1 for each in strata)
+
+
 def _as_one(strata: Sequence[Stratum]) -> Stratum:
-    """A stratum of one cluster shows no variation, so the variation between strata stands in for it."""
+    """Each item is weighted so that the mean stays. The variation between strata then counts as error."""
     n = math.fsum(stratum.candidate.size for stratum in strata) / math.fsum(each.weight for each in strata)
+    labels = [label for each in strata for label in each.labels or (object() for _ in each.candidate.totals)]
 
     def joined(arms: Sequence[Sums]) -> Sums:
         scaled = [(arm, n * each.weight / arm.size) for arm, each in zip(arms, strata, strict=True)]
-        totals = [total * scale for arm, scale in scaled for total in arm.totals]
-        return Sums(totals, [count * scale for arm, scale in scaled for count in arm.sizes])
+        totals = (total * scale for arm, scale in scaled for total in arm.totals)
+        return by_cluster(labels, totals, (count * scale for arm, scale in scaled for count in arm.sizes))
 
     baselines = [stratum.baseline for stratum in strata if stratum.baseline]
     return Stratum(
@@ -258,11 +282,23 @@ def _as_one(strata: Sequence[Stratum]) -> Stratum:
     )
 
 
+def _is_skewed(residuals: list[float], error: float, *, may_have_tail: bool) -> bool:
+    """A sample that makes t miss is one that lacks the tail's largest values, so it looks only moderately skewed."""
+    skew = math.fsum(map(mul, residuals, map(mul, residuals, residuals))) / error**3 if error**3 else 0.0
+    if abs(skew) > _STRONG_SKEW:
+        return True
+    if not may_have_tail or abs(skew) <= _MODERATE_SKEW:
+        return False
+    ordered, n = sorted(residuals), len(residuals)
+    above_median = -n * (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
+    return math.copysign(1, skew) * above_median > _FAR_FROM_MEDIAN * error
+
+
 def _is_sparse(strata: Sequence[Stratum], span: float, is_clustered: bool) -> bool:
     """Whether most items tie and few differ. An item counts by its weight, as a share of the heaviest."""
     few, differing = FEW_IN_CLUSTERS if is_clustered else FEW_ITEMS, 0.0
     heaviest = max(stratum.weight / stratum.candidate.size for stratum in strata)
-    for candidate, baseline, weight in strata:
+    for candidate, baseline, weight, _ in strata:
         assert baseline is not None
         share = weight / candidate.size / heaviest
         columns = zip(candidate.totals, candidate.sizes, baseline.totals, baseline.sizes, strict=True)
@@ -277,7 +313,7 @@ def _is_sparse(strata: Sequence[Stratum], span: float, is_clustered: bool) -> bo
 def _with_pseudo_items(strata: Sequence[Stratum], span: float) -> list[Stratum]:
     """One gains the whole range and one loses it, in the stratum where a cluster counts for most."""
     chosen = max(strata, key=lambda stratum: stratum.weight / len(stratum.candidate.totals))
-    candidate, baseline, weight = chosen
+    candidate, baseline, weight, _ = chosen
     assert baseline is not None
     mean = math.fsum(baseline.totals) / baseline.size
 

@@ -175,7 +175,7 @@ def gate_test(design: Design, span: float = 0.0) -> Contrast:
     if len(found) == 1:
         return contrast(found[0], span)
     welch = unpaired(*map(robust_estimate, found))
-    welch.is_skewed = any(contrast(strata).is_skewed for strata in found)
+    welch.is_skewed = any(contrast(strata, span).is_skewed for strata in found)
     return welch
 
 

@@ -22,7 +22,7 @@ from evallint.model.run import Result
 from evallint.model.study import Claim
 from evallint.model.written_card import BINOMIAL_METHODS, IntervalPlan
 from evallint.stats import StatsError
-from evallint.stats.contrast import Contrast, Estimate
+from evallint.stats.contrast import Contrast, Estimate, t_test
 
 _ELSEWHERE = "compare runs under `comparisons`, or give the claim a written card and a panel"
 
@@ -77,12 +77,10 @@ class RunEvidence(Evidence):
         estimates = list(self._estimates())
         if own := self._own().value:
             ends = [end / self._scale for end in own.interval(plan.level)]
-            yield bounds_of(ends, plan.level, f"interval of the run ({own.method or 't'})")
+            yield bounds_of(ends, plan.level, f"interval of the run ({own.method})")
         for estimate in estimates:
             yield normal_bounds(estimate, plan.level)
-            yield bounds_of(
-                Contrast("t", estimate.value, estimate).interval(plan.level), plan.level, "t interval"
-            )
+            yield bounds_of(t_test(estimate).interval(plan.level), plan.level, "t interval")
         # Only where the run's own interval takes its items for independent trials.
         if own and "Wilson" in own.method and (scale_of(self._result) or 1) == self._scale:
             yield from (
@@ -107,9 +105,8 @@ class RunEvidence(Evidence):
 
     @derived_by
     def test(self) -> TestResult:
-        raise self._cannot(
-            "p_value" if self.claim.states("p_value") else "p_adjusted", "one run has no difference to test"
-        )
+        key = "p_value" if self.claim.states("p_value") else "p_adjusted"
+        raise self._cannot(key, "one run has no difference to test")
 
     @derived_by
     def p_positive(self) -> float:
@@ -140,7 +137,7 @@ class RunEvidence(Evidence):
     def _means(self) -> list[tuple[list[float], float]]:
         """Each task's item means, with its share of the score."""
         tasks = []
-        for task, share in self._result.members or [(self._result, 1.0)]:
+        for task, share in self._result.tasks:
             if task.items is None or not (means := task.items().need().means()):
                 raise NoValue
             tasks.append((list(means.values()), share))
