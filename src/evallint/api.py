@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evallint.commands.check import run
 from evallint.core.findings import SEVERITY, EvallintError, Level
@@ -14,8 +14,10 @@ from evallint.engine.settings.options import Options
 if TYPE_CHECKING:
     from evallint.analysis.comparison import Comparison
     from evallint.analysis.rank import Ranking
+    from evallint.analysis.terms import Terms
     from evallint.commands.audit import Audit
 
+Words = str | Iterable[str]
 PathName = str | os.PathLike[str]
 PathNames = PathName | Iterable[PathName]
 
@@ -25,8 +27,8 @@ def check(
     *,
     rules: PathNames = (),
     builtin: bool = True,
-    select: str | Iterable[str] = (),
-    ignore: str | Iterable[str] = (),
+    select: Words = (),
+    ignore: Words = (),
     fail_on: Level | None = None,
     config: PathName | None = None,
     baseline: PathName | None = None,
@@ -59,42 +61,38 @@ def check(
 
 def compare(
     *operands: PathNames,
-    metrics: str | Iterable[str] = (),
+    metrics: Words = (),
     gate: str | None = None,
     margin: str | float | None = None,
     alpha: float | None = None,
     cluster: str | None = None,
-    varies: str | Iterable[str] = (),
-    assume: str | Iterable[str] = (),
+    varies: Words = (),
+    assume: Words = (),
     lower_is_better: bool = False,
     config: PathName | None = None,
 ) -> Comparison:
     """As `evallint compare`: the baseline, then each candidate. Raises EvallintError where that exits with 2."""
-    from evallint.analysis.terms import terms_of
     from evallint.commands.compare import compare_files
 
-    terms = terms_of(
-        _names(metrics), _ids(varies), _ids(assume), gate, margin, alpha, cluster, lower_is_better
-    )
-    return compare_files([name for operand in operands for name in _names(operand)], terms, _optional(config))
+    terms = _terms(metrics, varies, assume, gate, margin, alpha, cluster, lower_is_better)
+    return compare_files(_names(*operands), terms, _optional(config))
 
 
 def rank(
     *operands: PathNames,
-    metrics: str | Iterable[str] = (),
+    metrics: Words = (),
     alpha: float | None = None,
     cluster: str | None = None,
-    varies: str | Iterable[str] = (),
-    assume: str | Iterable[str] = (),
+    varies: Words = (),
+    assume: Words = (),
     lower_is_better: bool = False,
     config: PathName | None = None,
 ) -> Ranking:
     """As `evallint rank`. Raises EvallintError where that exits with 2."""
-    from evallint.analysis.terms import terms_of
     from evallint.commands.compare import rank_files
 
-    terms = terms_of(_names(metrics), _ids(varies), _ids(assume), None, None, alpha, cluster, lower_is_better)
-    return rank_files([name for operand in operands for name in _names(operand)], terms, _optional(config))
+    terms = _terms(metrics, varies, assume, None, None, alpha, cluster, lower_is_better)
+    return rank_files(_names(*operands), terms, _optional(config))
 
 
 def audit(
@@ -112,15 +110,18 @@ def _operands(paths: PathNames) -> list[str]:
     raise EvallintError("no path was given, so nothing would be checked")
 
 
-def _names(given: PathNames) -> list[str]:
-    return (
-        [os.fspath(given)]
-        if isinstance(given, str | os.PathLike)
-        else [os.fspath(name) for name in given or ()]
-    )
+def _terms(metrics: Words, varies: Words, assume: Words, *others: Any) -> Terms:
+    from evallint.analysis.terms import terms_of
+
+    return terms_of(_names(metrics), _ids(varies), _ids(assume), *others)
 
 
-def _ids(given: str | Iterable[str]) -> list[str]:
+def _names(*given: PathNames) -> list[str]:
+    lists = ([each] if isinstance(each, str | os.PathLike) else each or () for each in given)
+    return [os.fspath(name) for names in lists for name in names]
+
+
+def _ids(given: Words) -> list[str]:
     return " ".join(_names(given)).replace(",", " ").split()
 
 

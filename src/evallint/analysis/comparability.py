@@ -1,6 +1,7 @@
 """The nine-field alignment of two cards, with the smallest difference in each field put into words."""
 
 import json
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -49,12 +50,12 @@ def in_words(found: Iterable[Remark]) -> str:
     return "; ".join(texts)
 
 
-def remarks(topic: str, a: Any, b: Any, lexicon: Lexicon) -> Iterator[Remark]:
+def _remarks(topic: str, a: Any, b: Any, lexicon: Lexicon) -> Iterator[Remark]:
     """None is a value that one side's mapping does not have."""
     if isinstance(a, Default) or isinstance(b, Default):
         if not all(isinstance(side, Default | None) for side in (a, b)):
             a, b = ((side.value or Unrecorded()) if isinstance(side, Default) else side for side in (a, b))
-            yield from remarks(topic, a, b, lexicon)
+            yield from _remarks(topic, a, b, lexicon)
     elif isinstance(a, Unrecorded) or isinstance(b, Unrecorded):
         yield _not_recorded(topic, a, b)
     elif isinstance(a, Incidental) or isinstance(b, Incidental):
@@ -62,50 +63,51 @@ def remarks(topic: str, a: Any, b: Any, lexicon: Lexicon) -> Iterator[Remark]:
         if a is not None and b is not None and lexicon.meaning(a) != lexicon.meaning(b):
             yield Remark("note", topic, f"{topic} is {_against(a, b)}")
     elif isinstance(a, Mapping) and isinstance(b, Mapping):
-        ours, theirs = lexicon.entries(a), lexicon.entries(b)
-        gaps = [gap for side in (a, b) if isinstance(gap := side.get(OTHERS), Unrecorded)]
-        for name in sorted(ours.keys() | theirs.keys()):
-            (key, mine), (other_key, yours) = ours.get(name, ("", None)), theirs.get(name, ("", None))
-            key = key or other_key
-            if not gaps or (key != OTHERS and mine is not None and yours is not None):
-                yield from remarks(f"{topic}.{key}", mine, yours, lexicon)
-        if len(gaps) == 2:
-            yield _not_recorded(f"{topic}.{OTHERS}", *gaps)
-        elif gaps:
-            side, why = "first" if OTHERS in a else "second", gaps[0].reason
-            yield Remark("unknown", f"{topic}.{OTHERS}", f"the {side} states only part of {topic} ({why})")
-    elif _lacks_only_helpers(a, b):
-        yield Remark(
-            "unknown", topic, f"{topic} is the same function, but only one side records what it calls"
-        )
-    elif a is None or b is None or lexicon.meaning(a) != lexicon.meaning(b):
-        is_set = (isinstance(a, list) or isinstance(b, list)) and a is not None and b is not None
-        yield Remark(
-            "differs",
-            topic,
-            _set_difference(topic, a, b, lexicon) if is_set else f"{topic} is {_against(a, b)}",
-        )
+        yield from _remarks_on_entries(topic, a, b, lexicon)
+    elif a is not None and b is not None and lexicon.meaning(a) == lexicon.meaning(b):
+        return
+    elif _is_excerpt(a, b) or _is_excerpt(b, a):
+        side = "first" if _is_excerpt(a, b) else "second"
+        yield Remark("unknown", topic, f"the {side} records only part of {topic}, and that part is the same")
+    elif (isinstance(a, list) or isinstance(b, list)) and a is not None and b is not None:
+        yield Remark("differs", topic, _set_difference(topic, a, b, lexicon))
+    else:
+        yield Remark("differs", topic, f"{topic} is {_against(a, b)}")
 
 
-def _lacks_only_helpers(a: Any, b: Any) -> bool:
-    """A task's file gives a function with all that it uses, and a results file the function alone."""
-    codes = [side.value for side in (a, b) if isinstance(side, Verbatim) and isinstance(side.value, str)]
-    if len(codes) < 2 or not codes[0].startswith("def "):
-        return False
-    alone, whole = sorted(codes, key=len)
-    return whole.startswith(f"{alone}\n") and not whole[len(alone) + 1 :].startswith(" ")
+def _remarks_on_entries(
+    topic: str, a: Mapping[str, Any], b: Mapping[str, Any], lexicon: Lexicon
+) -> Iterator[Remark]:
+    ours, theirs = lexicon.entries(a), lexicon.entries(b)
+    gaps = [gap for side in (a, b) if isinstance(gap := side.get(OTHERS), Unrecorded)]
+    for name in sorted(ours.keys() | theirs.keys()):
+        (key, mine), (other_key, yours) = ours.get(name, ("", None)), theirs.get(name, ("", None))
+        key = key or other_key
+        if not gaps or (key != OTHERS and mine is not None and yours is not None):
+            yield from _remarks(f"{topic}.{key}", mine, yours, lexicon)
+    if len(gaps) == 2:
+        yield _not_recorded(f"{topic}.{OTHERS}", *gaps)
+    elif gaps:
+        side, why = "first" if OTHERS in a else "second", gaps[0].reason
+        yield Remark("unknown", f"{topic}.{OTHERS}", f"the {side} states only part of {topic} ({why})")
 
 
-def unwrapped(value: Any) -> Any:
+def _is_excerpt(part: Any, whole: Any) -> bool:
+    are_verbatim = isinstance(part, Verbatim) and isinstance(whole, Verbatim)
+    return are_verbatim and whole.excerpt is not None and part.value == whole.excerpt
+
+
+def _unwrapped(value: Any) -> Any:
     """A field's value as plain data."""
     if isinstance(value, Verbatim | Incidental | Default):
-        return unwrapped(value.value)
+        return _unwrapped(value.value)
     if isinstance(value, Mapping):
-        return {key: unwrapped(item) for key, item in value.items() if key != OTHERS}
+        return {key: _unwrapped(item) for key, item in value.items() if key != OTHERS}
     if isinstance(value, list):
-        return list(map(unwrapped, value))
-    is_not_json = isinstance(value, float) and value - value != 0
-    return None if isinstance(value, Unrecorded) else str(value) if is_not_json else value
+        return list(map(_unwrapped, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return None if isinstance(value, Unrecorded) else value
 
 
 def _not_recorded(topic: str, a: Any, b: Any) -> Remark:
@@ -137,7 +139,7 @@ def _set_difference(topic: str, a: Any, b: Any, lexicon: Lexicon) -> str:
 
 
 def _against(a: Any, b: Any) -> str:
-    a, b = unwrapped(a), unwrapped(b)
+    a, b = _unwrapped(a), _unwrapped(b)
     if a is not None and b is not None and _shown(a) == _shown(b):
         a, b = (
             side if isinstance(side, str) else json.dumps(side, sort_keys=True, default=str)
@@ -160,7 +162,7 @@ def _around(text: str, start: int, end: int) -> str:
 
 
 def _shown(value: Any) -> str:
-    return "nothing" if value is None else show(unwrapped(value))
+    return "nothing" if value is None else show(_unwrapped(value))
 
 
 Status = Literal["aligned", "differs", "unknown", "varied", "assumed"]
@@ -209,13 +211,13 @@ def align(
     for part in ("repeats",) if a.written and b.written else ("repeats", "higher_is_better"):
         ours, theirs = a.fields.get(part), b.fields.get(part)
         if ours is not None and theirs is not None:
-            notes += [remark.text for remark in remarks(part, Incidental(ours), Incidental(theirs), lexicon)]
-    first, second = (permitted_scopes(card.fields.get("ceiling"), lexicon) for card in (a, b))
+            notes += [remark.text for remark in _remarks(part, Incidental(ours), Incidental(theirs), lexicon)]
+    first, second = (_permitted_scopes(card.fields.get("ceiling"), lexicon) for card in (a, b))
     shared = None if first is None or second is None else tuple(scope for scope in first if scope in second)
     return Alignment(fields, tuple(notes), shared)
 
 
-def permitted_scopes(ceiling: Any, lexicon: Lexicon = PLAIN) -> tuple[str, ...] | None:
+def _permitted_scopes(ceiling: Any, lexicon: Lexicon) -> tuple[str, ...] | None:
     """`fixture` permits none. None when no ceiling is stated."""
     stated = lexicon.stated("ceiling", ceiling)
     if stated is None:
@@ -229,13 +231,13 @@ def _remarks_on(part: str, is_deciding: bool, a: Card, b: Card, lexicon: Lexicon
     if not is_deciding and all(isinstance(side, Default | None) for side in (ours, theirs)):
         return
     if part == UNKNOWN_KEYS:
-        for remark in remarks("", ours or {}, theirs or {}, lexicon):
+        for remark in _remarks("", ours or {}, theirs or {}, lexicon):
             yield Remark("unknown", part, f"the unknown key {remark.text.removeprefix('.')}")
         return
     if part == "missing_states":
         ours, theirs = _for_each_status(ours, theirs), _for_each_status(theirs, ours)
     ours, theirs = (Unrecorded() if side is None else side for side in (ours, theirs))
-    yield from remarks(part, ours, theirs, lexicon)
+    yield from _remarks(part, ours, theirs, lexicon)
 
 
 def _for_each_status(policy: Any, other: Any) -> Any:
@@ -309,4 +311,4 @@ def _judge(found: list[Remark], a: Any, b: Any, *, may_vary: bool) -> FieldAlign
 
 def _row(card: Card, parts: tuple[str, ...]) -> Any:
     """The value of the row's first card field. A difference in its second is told in the reason."""
-    return unwrapped(card.written.get(parts[0], card.fields.get(parts[0])))
+    return _unwrapped(card.written.get(parts[0], card.fields.get(parts[0])))

@@ -142,8 +142,7 @@ class Comparison(NamedTuple):
         met = {(pair.first.operand, pair.second.operand) for pair in self.pairs}
         if not self.groups and len(met) < max(1, len(_sides(self.operands))):
             return "not_directly_comparable"
-        verdicts = {pair.verdict for pair in self.pairs}
-        return next((verdict for verdict in WORDS if verdict in verdicts), "undetermined")
+        return worst_of({pair.verdict for pair in self.pairs})
 
     @property
     def ok(self) -> bool:
@@ -170,40 +169,40 @@ def compare_cards(
     below = (e.result.members for e in everyone if e.result and e.card.name in picked)
     wanted = picked | {member.card.name for members in below for member, _ in members}
     groups: list[list[Entrant]] = []
-    unmatched: dict[str, Entrant] = {}
+    unmatched: list[Entrant] = []
     if all(entrant.card.subject for entrant in everyone):
-        meetings: list[tuple[Entrant, Entrant]] = []
-        for one, other in _sides(operands):
-            ours, theirs = entrants[one], entrants[other]
-            matched = _by_subject(
-                ours, theirs, are_chosen=operands[one].is_chosen and operands[other].is_chosen
-            )
-            met = {id(entrant) for meeting in matched for entrant in meeting}
-            unmatched |= {
-                e.name: e for e in ours + theirs if id(e) not in met and (not wanted or e.card.name in wanted)
-            }
-            meetings += [(a, b) for a, b in matched if not wanted or wanted & {a.card.name, b.card.name}]
+        meetings, unmatched = _by_task(operands, entrants, wanted)
     else:
         everyone = [entrant for entrant in everyone if not wanted or entrant.card.name in wanted]
         groups = _groups(everyone, terms.varies, lexicon)
-        meetings = list(
-            combinations(everyone, 2) if len(everyone) <= MOST_FOR_ALL_PAIRS else _spanning(groups)
-        )
-    pairs = [
-        Pair(
-            a,
-            b,
-            align(a.card, b.card, terms.varies, lexicon, terms.assume),
-            is_headline=bool(picked & {a.card.name, b.card.name})
-            if picked
-            else a.is_headline or b.is_headline,
-        )
-        for a, b in meetings
-    ]
-    pairs = [_with_misquote(pair, operands) for pair in pairs]
+        is_few = len(everyone) <= MOST_FOR_ALL_PAIRS
+        meetings = list(combinations(everyone, 2) if is_few else _spanning(groups))
+    pairs = []
+    for a, b in meetings:
+        is_headline = bool(picked & {a.card.name, b.card.name}) if picked else a.is_headline or b.is_headline
+        alignment = align(a.card, b.card, terms.varies, lexicon, terms.assume)
+        pairs.append(_with_misquote(Pair(a, b, alignment, is_headline), operands))
+    if _have_scores(operands):
+        pairs = _tested(pairs, terms, progress)
     names = [[entrant.name for entrant in group] for group in groups]
-    pairs = _tested(pairs, terms, progress) if _have_scores(operands) else pairs
-    return Comparison(pairs, names, list(unmatched.values()), operands, terms, picked)
+    return Comparison(pairs, names, unmatched, operands, terms, picked)
+
+
+def _by_task(
+    operands: Sequence[Operand], entrants: list[list[Entrant]], wanted: set[str]
+) -> tuple[list[tuple[Entrant, Entrant]], list[Entrant]]:
+    """The cards that meet, and those with no counterpart. With none `wanted`, all are."""
+    meetings: list[tuple[Entrant, Entrant]] = []
+    unmatched: dict[str, Entrant] = {}
+    for one, other in _sides(operands):
+        ours, theirs = entrants[one], entrants[other]
+        matched = _by_subject(ours, theirs, are_chosen=operands[one].is_chosen and operands[other].is_chosen)
+        met = {id(entrant) for meeting in matched for entrant in meeting}
+        unmatched |= {
+            e.name: e for e in ours + theirs if id(e) not in met and (not wanted or e.card.name in wanted)
+        }
+        meetings += [(a, b) for a, b in matched if not wanted or wanted & {a.card.name, b.card.name}]
+    return meetings, list(unmatched.values())
 
 
 def entrants_of(operands: Sequence[Operand]) -> list[list[Entrant]]:
@@ -218,6 +217,14 @@ def entrants_of(operands: Sequence[Operand]) -> list[list[Entrant]]:
 
 def fields_with(status: Status, pairs: Iterable[Pair]) -> list[str]:
     return list(dict.fromkeys(field for pair in pairs for field in pair.alignment.having(status)))
+
+
+def causes_in(pairs: Iterable[Pair]) -> list[str]:
+    return list(dict.fromkeys(field for pair in pairs for field in pair.causes))
+
+
+def worst_of(verdicts: Collection[Verdict]) -> Verdict:
+    return next((verdict for verdict in WORDS if verdict in verdicts), "undetermined")
 
 
 def notes_on(pairs: Iterable[Pair]) -> list[str]:
@@ -246,11 +253,9 @@ def _have_scores(operands: Sequence[Operand]) -> bool:
 
 def _sides(operands: Sequence[Operand]) -> list[tuple[int, int]]:
     positions = range(len(operands))
-    return (
-        [(0, other) for other in positions[1:]]
-        if _have_scores(operands)
-        else list(combinations(positions, 2))
-    )
+    if _have_scores(operands):
+        return [(0, other) for other in positions[1:]]
+    return list(combinations(positions, 2))
 
 
 def _tested(pairs: list[Pair], terms: Terms, progress: Progress | None) -> list[Pair]:
@@ -279,9 +284,8 @@ def _tested(pairs: list[Pair], terms: Terms, progress: Progress | None) -> list[
         except StatsError as reason:
             pairs[position] = pair._replace(untested=str(reason))
         else:
-            families.setdefault(pair.is_headline or (pair.second.operand, pair.group), {})[position] = (
-                measured
-            )
+            key = "headlines" if pair.is_headline else (pair.second.operand, pair.group)
+            families.setdefault(key, {})[position] = measured
     if terms.cluster and testable and not families:
         raise BadTerm("cluster", pairs[next(iter(testable))].untested)
     for family in families.values():
@@ -315,11 +319,8 @@ def _by_subject(
     settled = {_steps(a)[:2] for a, _ in alike}
     matched += alike + [(a, b) for a, b in loose if _steps(a)[:2] not in settled]
     is_one_task_each = all(len({entrant.card.task for entrant in side}) == 1 for side in (ours, theirs))
-    if (
-        matched
-        or not is_one_task_each
-        or not (are_chosen or all(e.card.score is None for e in ours + theirs))
-    ):
+    are_asked_for = are_chosen or all(entrant.card.score is None for entrant in ours + theirs)
+    if matched or not (is_one_task_each and are_asked_for):
         return matched
     return _matching(ours, theirs, slice(1, None)) or list(product(ours, theirs[:1]))
 

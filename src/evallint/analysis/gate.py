@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 
-from evallint.analysis.comparison import Comparison, Gate, GateOutcome, Pair, compare_cards
+from evallint.analysis.comparison import Comparison, Gate, GateOutcome, Pair, causes_in, compare_cards
 from evallint.analysis.contrast import Test
 from evallint.analysis.pairing import Progress
 from evallint.analysis.terms import BadTerm, Margin, Terms
@@ -69,7 +69,8 @@ def _judged(comparison: Comparison) -> Comparison:
     for position, candidate in enumerate(candidates, 1):
         prefix = f"{candidate.name}: " if len(candidates) > 1 else ""
         objections += [(outcome, prefix + why) for outcome, why in _objections(comparison, position)]
-    outcome: GateOutcome = "fail" if "fail" in dict(objections) else "inconclusive" if objections else "pass"
+    outcomes: list[GateOutcome] = [outcome for outcome, _ in objections] or ["pass"]
+    outcome = "fail" if "fail" in outcomes else outcomes[0]
     reasons = [why for kind, why in objections if kind == outcome] or [_grounds(comparison)]
     return comparison._replace(
         gate=Gate(terms.gate, terms.margin and terms.margin.size, outcome, "; ".join(reasons))
@@ -86,11 +87,11 @@ def _objections(comparison: Comparison, position: int) -> Iterator[_Objection]:
     elif not pairs:
         yield "fail", "the runs have no metric in common to judge"
     if apart := [pair for pair in pairs if pair.verdict == "not_directly_comparable"]:
-        yield "fail", f"{_named(apart, 'is', 'are')} not directly comparable, on {_fields(apart)}"
+        yield "fail", f"{_named(apart)} not directly comparable, on {_fields(apart)}"
     if unsure := [pair for pair in pairs if pair.verdict == "undetermined"]:
-        yield "inconclusive", f"{_named(unsure, 'is', 'are')} undetermined, on {_fields(unsure)}"
+        yield "inconclusive", f"{_named(unsure)} undetermined, on {_fields(unsure)}"
     if untested := [pair for pair in pairs if pair.untested]:
-        yield "inconclusive", f"{_named(untested, 'is', 'are')} not tested, since {untested[0].untested}"
+        yield "inconclusive", f"{_named(untested)} not tested, since {untested[0].untested}"
     tests = [(pair, pair.test) for pair in pairs if pair.test]
     for pair, test in tests:
         if test.unpaired_because:
@@ -130,7 +131,7 @@ def _grounds(comparison: Comparison) -> str:
     tests = [(pair, pair.test) for pair in comparison.headlines if pair.test]
     if comparison.terms.gate == "better":
         gains = [pair for pair, test in tests if test.outcome == "better"]
-        return f"{_named(gains, 'is', 'are')} significantly better, and no metric is significantly worse"
+        return f"{_named(gains)} significantly better, and no metric is significantly worse"
     if comparison.terms.margin:
         return f"a loss of {comparison.terms.margin} or more is ruled out on {counted(len(tests), 'metric')}"
     pair, test = min(tests, key=lambda tested: tested[1].worst_case / (tested[1].scale or 1))
@@ -138,10 +139,11 @@ def _grounds(comparison: Comparison) -> str:
     return "no metric is significantly worse" + (f", though {missed}" if test.worst_case < 0 else "")
 
 
-def _named(pairs: Sequence[Pair], singular: str, plural: str) -> str:
+def _named(pairs: Sequence[Pair]) -> str:
+    """As the subject of a sentence, with its verb."""
     names = list(dict.fromkeys(pair.metric for pair in pairs))
-    return f"{listing(names, most=3)} {singular if len(names) == 1 else plural}"
+    return f"{listing(names, most=3)} {'is' if len(names) == 1 else 'are'}"
 
 
 def _fields(pairs: Sequence[Pair]) -> str:
-    return listing(dict.fromkeys(field for pair in pairs for field in pair.causes), most=9)
+    return listing(causes_in(pairs), most=9)

@@ -155,9 +155,7 @@ def card_faults(panel: Panel, card: WrittenCard) -> Iterator[Failure]:
         node, column = card_field(card.node, key), panel.roles.get(role)
         listed = [label for label in node.items() if label_of(label)]
         if column is None:
-            is_one_row = (
-                role == "block" and "cluster" in panel.roles and set(panel.key) <= set(panel.roles.values())
-            )
+            is_one_row = role == "block" and "cluster" in panel.roles and _is_keyed_by_roles(panel)
             if len(listed) > 1 and is_one_row and "repetition" not in panel.roles:
                 reason = (
                     f"card '{card.name}' lists {len(listed):,} blocks, but the panel names no block column"
@@ -186,14 +184,17 @@ def _repeats(panel: Panel, card: WrittenCard, stated: int) -> int:
     if "cluster" not in panel.roles or (repetition and len(repetition.levels) == stated):
         return stated
     if repetition:
-        cells = combined_codes(
-            [column for column in panel.key if column is not repetition] or panel.key, _EVERY_ROW
-        )
+        cells = combined_codes(panel.cell_key or panel.key, _EVERY_ROW)
         return int(np.unique(cells, return_counts=True)[1].max())
     # The repeats may be a column of the design, or may have been averaged already.
     values = panel.outcome(card).value
     is_averaged = values is None or not np.isin(values[~np.isnan(values)], (0, 1)).all()
-    return stated if is_averaged or not set(panel.key) <= set(panel.roles.values()) else 1
+    return stated if is_averaged or not _is_keyed_by_roles(panel) else 1
+
+
+def _is_keyed_by_roles(panel: Panel) -> bool:
+    """Otherwise a column of the design may stand for the blocks or the repeats."""
+    return set(panel.key) <= set(panel.roles.values())
 
 
 def flow_faults(panel: Panel, stages: list[Stage], selected: Iterable[int]) -> Iterator[Failure]:
@@ -348,9 +349,8 @@ class BlockSummary(NamedTuple):
 
 
 def within_cells(panel: Panel, rows: Indices, values: Floats) -> WithinCells | None:
-    """A cell is a key less its repetition. In a panel with no repetitions, all the rows are one cell."""
-    repetition = panel.roles.get("repetition")
-    columns = [column for column in panel.key if column is not repetition] if repetition else []
+    """In a panel with no repetitions, all the rows are one cell."""
+    columns = panel.cell_key if "repetition" in panel.roles else []
     keys = combined_codes(columns, rows) if columns else np.zeros(len(rows), np.intp)
     _, first, cells, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     repeated = sizes > 1
@@ -367,12 +367,12 @@ def within_cells(panel: Panel, rows: Indices, values: Floats) -> WithinCells | N
 def by_surface(panel: Panel, outcome: Floats) -> Iterator[tuple[str, list[BlockSummary]]]:
     """Each surface's complete rows, block by block, in the order that the design lists the blocks."""
     surface, block = panel.roles.get("surface"), panel.roles.get("block")
-    counted = panel.is_complete & ~np.isnan(outcome)
+    is_scored = panel.is_complete & ~np.isnan(outcome)
     listed = labels_in(panel.design[block]) if block in panel.design and block else []
     position = {block.code_of(label): i for i, label in enumerate(listed) if block and len(listed) > 1}
     for code, name in enumerate(surface.levels if surface else [""]):
         rows = surface.rows_at([code]) if surface else np.arange(panel.size)
-        rows = rows[counted[rows]]
+        rows = rows[is_scored[rows]]
         groups = [rows] if len(rows) else []
         if block and groups:
             rows = rows[np.argsort(block.codes[rows], kind="stable")]

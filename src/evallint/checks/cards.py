@@ -14,6 +14,7 @@ from evallint.analysis.comparison import (
     Comparison,
     Pair,
     by_cause,
+    causes_in,
     fields_with,
     notes_on,
 )
@@ -298,7 +299,7 @@ def _misaligned(reference: Node, pairs: list[Pair], files: list[str]) -> Failure
         (first.a, first.b) if len(pairs) == 1 else (files[first.first.operand], files[first.second.operand])
     )
     verdict = _ARE_NOT if first.verdict == "not_directly_comparable" else "cannot be shown to be comparable"
-    fields = listing(dict.fromkeys(field for same in causes for field in same[0].causes), most=9)
+    fields = listing(causes_in(same[0] for same in causes), most=9)
     related = _places([first.first.card, first.second.card], first.causes)
     return Failure(reference, f"'{a}' and '{b}' {verdict} on {fields}: {reasons}{more}", related=related)
 

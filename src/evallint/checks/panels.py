@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from evallint.adapters.studies import claims_of, panel_of, study_of
-from evallint.checks.claims.figures import why_not_recomputed
+from evallint.checks.claims.figures import recomputations, why_not_recomputed
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
 from evallint.model.labels import design_sizes, label_of
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 def panel_is_readable(context: Context, node: Node) -> Iterator[Failure]:
     field = panel_of(context, node.document)
     if (panel := field.value) is None:
-        yield from filter(None, [field.fault if field.topic == "table" else None])
+        if field.fault and field.topic == "table":
+            yield field.fault
         return
     # Every bad value is at `data`, where keeping one failure a place would hide a second column's.
     named = [card for card in study_of(context, node.document).cards if panel.has(label_of(card.column))]
@@ -69,10 +70,8 @@ def cards_fit_table(context: Context, node: Node) -> Iterator[Failure]:
     if panel := _legible_panel(context, node):
         from evallint.analysis.panel import card_faults
 
-        claims = [each for each in claims_of(context, node) if hasattr(each, "panel")]
-        faults = (
-            fault for card in {claim.card: None for claim in claims} for fault in card_faults(panel, card)
-        )
+        cards = dict.fromkeys(each.card for each in recomputations(context, node))
+        faults = (fault for card in cards for fault in card_faults(panel, card))
         # Cards that share a field through an alias share the fault.
         yield from {fault.node.locate(): fault for fault in faults}.values()
 

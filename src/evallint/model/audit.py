@@ -92,6 +92,10 @@ class Table(NamedTuple):
     notes: tuple[str, ...] = ()
     chart: Chart | None = None
 
+    def without_empty_columns(self) -> Table:
+        filled = {key for row in self.rows for key, cell in row.items() if cell is not None}
+        return self._replace(columns={key: title for key, title in self.columns.items() if key in filled})
+
 
 class Checklist(NamedTuple):
     requirements: list[Requirement]

@@ -39,6 +39,8 @@ class Verbatim(NamedTuple):
     """A value in which every character and the order of items matter, such as a prompt."""
 
     value: Any
+    excerpt: Any = None
+    """The part of it that some sources record in its place. That shows neither agreement nor a difference."""
 
 
 class Unrecorded(NamedTuple):

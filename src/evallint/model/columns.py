@@ -48,6 +48,10 @@ class Column:
         wanted[list(codes)] = True
         return wanted.take(self.codes.take(rows))
 
+    def levels_on(self, rows: Indices) -> NDArray[np.bool_]:
+        """For each level, whether one of these rows has it."""
+        return np.bincount(self.codes.take(rows), minlength=len(self.levels)) > 0
+
     def rows_that_split(self, groups: Column) -> tuple[Indices, Indices]:
         """The rows whose level is not that of the last row in their group, and those last rows."""
         last = np.empty(len(groups.levels), np.intp)

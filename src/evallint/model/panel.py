@@ -72,6 +72,11 @@ class Panel(Record):
         names = (name for name in self._file.header if _ITEM_NAME.fullmatch(fold(name)))
         return next((self.column(name, self.node) for name in names if len(self._matches(name)) == 1), None)
 
+    @property
+    def cell_key(self) -> list[Column]:
+        """A cell is the rows that differ only in their repetition."""
+        return [column for column in self.key if column is not self.roles.get("repetition")]
+
     def has(self, name: str) -> bool:
         return bool(self._matches(name))
 
@@ -89,12 +94,12 @@ class Panel(Record):
         """A blank is NaN."""
         if not label_of(card.column):
             reason = f"card '{card.name}' names no event, so it has no column in {self.name}"
-            raise card.obstacle(card.column, reason, "give it an `event`, or a `column`")
+            raise card.no_value(card.column, reason, "give it an `event`, or a `column`")
         if not self.has(label_of(card.column)):
             reason, advice = self._lack(label_of(card.column))
             if not advice.endswith("?"):
                 advice += "; a card whose event is not a column's name gives its `column`"
-            raise card.obstacle(card.column, reason, advice, "table")
+            raise card.no_value(card.column, reason, advice, "table")
         return self._legible_numbers(self._position(label_of(card.column), self.node["data"])).need()
 
     @cached_property

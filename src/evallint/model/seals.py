@@ -195,7 +195,9 @@ class Seal(Record):
         if not self.unlogged:
             return self.node
         name, beside = self.unlogged[0], _beside_plan(root)
-        return beside[name][0] if name in beside else self.node if "." in name else root["plan"][name]
+        if name in beside:
+            return beside[name][0]
+        return self.node if "." in name else root["plan"][name]
 
 
 def seals(context: Context, root: Node) -> list[Seal]:

@@ -117,7 +117,7 @@ class Claim:
         # Text such as `weekly` may stand for any number of levels.
         return len(levels) if listed.items() or levels <= {"1", "one", "once", "single", "none"} else None
 
-    def obstacle(self, key: str, reason: str, advice: str = "") -> NoValue:
+    def no_value(self, key: str, reason: str, advice: str = "") -> NoValue:
         return NoValue(Failure(self.node[key], reason, help=advice))
 
     def illegible(self) -> Iterator[Failure]:

@@ -541,7 +541,7 @@ class WrittenCard(Record):
             self.fault(node, f"card '{self.name}' has {found}, so its {figures} cannot be recomputed", advice)
         )
 
-    def obstacle(self, node: Node, reason: str, advice: str = "", topic: str = "") -> NoValue:
+    def no_value(self, node: Node, reason: str, advice: str = "", topic: str = "") -> NoValue:
         return NoValue(self.fault(node, reason, advice), topic)
 
 

@@ -166,10 +166,7 @@ def _figures(config: AuditedConfig) -> Iterator[Block]:
         yield from comparison_blocks(comparison, f"Comparison {name}: ")
     for table in config.tables:
         rows = [row for row in table.rows if row.get("applies", True)]
-        filled = {key for row in rows for key, cell in row.items() if cell is not None}
-        yield table._replace(
-            rows=rows, columns={key: title for key, title in table.columns.items() if key in filled}
-        )
+        yield table._replace(rows=rows).without_empty_columns()
 
 
 def _title(config: AuditedConfig) -> str:

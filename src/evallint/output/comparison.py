@@ -12,6 +12,7 @@ from evallint.analysis.comparison import (
     Comparison,
     Pair,
     by_cause,
+    causes_in,
     fields_with,
     notes_on,
 )
@@ -57,7 +58,8 @@ def comparison_blocks(comparison: Comparison, title: str = "", *, is_brief: bool
     """Runs lead with the answer, and their nine fields follow only where they do not align."""
     pairs = comparison.pairs
     if comparison.has_scores:
-        yield from [Heading(title.rstrip(": "))] if title else ()
+        if title:
+            yield Heading(title.rstrip(": "))
         roles = chain(["Baseline: "], repeat("Candidate: "))
         operands = [
             each._replace(used=(), passed_over=0) if is_brief else each for each in comparison.operands
@@ -90,9 +92,8 @@ def _pair_record(pair: Pair) -> dict[str, Any]:
     record |= {"test": pair.test and runs.test_record(pair.test), "untested": pair.untested or None}
     scores = {"a": pair.first.card.score, "b": pair.second.card.score, "difference": pair.difference}
     if any(scores.values()):
-        record["scores"] = {side: score and score._asdict() for side, score in scores.items()} | {
-            "design": "unpaired"
-        }
+        record["scores"] = {side: score and score._asdict() for side, score in scores.items()}
+        record["scores"]["design"] = "unpaired"
     return record
 
 
@@ -108,12 +109,7 @@ def _one_pair(pair: Pair, title: str) -> Iterator[Block]:
         for name, field in pair.fields.items()
     ]
     columns = {"field": "Field", "status": "Status", "a": "First", "b": "Second", "reason": "Reason"}
-    yield Table(
-        "alignment",
-        f"{title}{pair.a} against {pair.b}",
-        columns if any(row["reason"] for row in rows) else _without(columns, "reason"),
-        rows,
-    )
+    yield Table("alignment", f"{title}{pair.a} against {pair.b}", columns, rows).without_empty_columns()
     if (ceiling := pair.alignment.ceiling) is not None:
         yield Line(f"ceiling: both permit {listing(ceiling) or 'claims about the fixture only'}")
 
@@ -147,13 +143,15 @@ def _groups(comparison: Comparison, title: str) -> Iterator[Block]:
 
 def _by_task(comparison: Comparison, pairs: list[Pair], title: str) -> Iterator[Block]:
     """Many subjects with one difference are one line."""
-    operands = (0, 1) if comparison.has_scores and len(comparison.operands) == 2 else None
+    # Two runs are named at the top already.
+    headed = (0, 1) if comparison.has_scores and len(comparison.operands) == 2 else None
     for same in by_cause(pairs):
         first = same[0]
-        if operands != (operands := (first.first.operand, first.second.operand)):
+        if (operands := (first.first.operand, first.second.operand)) != headed:
+            headed = operands
             yield Heading(title + " against ".join(comparison.files[operand] for operand in operands))
         names = listing((pair.first.card.name for pair in same), most=3)
-        example = "in the first, " * (len({pair.reason for pair in same}) > 1)
+        example = "in the first, " if len({pair.reason for pair in same}) > 1 else ""
         why = f", on {listing(first.causes, most=9)}: {example}{first.reason}" if first.causes else ""
         yield Verdict(WORDS[first.verdict], f"{counted(len(same), 'metric')} ({names}){why}")
 
@@ -177,24 +175,18 @@ def _grounds(comparison: Comparison) -> str:
     worst = [pair for pair in comparison.pairs if pair.verdict == verdict]
     if not worst:
         return "some of the files have no task and metric in common"
-    share = (
-        f" in {len(worst):,} of {counted(len(comparison.pairs), 'pair')}" if len(comparison.pairs) > 1 else ""
-    )
+    count = len(comparison.pairs)
+    share = f" in {len(worst):,} of {counted(count, 'pair')}" if count > 1 else ""
     if verdict == "comparable":
         varied = listing(fields_with("varied", worst), most=9)
         assumed = listing(fields_with("assumed", worst), most=9)
         said = [varied and f"only {varied} varies, as declared", assumed and f"assumed: {assumed}"]
-        return "; ".join(filter(None, said)) or "all nine fields align" + (
-            "" if comparison.has_scores else share
-        )
-    fields = list(dict.fromkeys(field for pair in worst for field in pair.causes))
-    verb = ("is unknown", "are unknown") if verdict == "undetermined" else ("differs", "differ")
-    return f"{listing(fields, most=9)} {verb[len(fields) > 1]}{share}"
+        aligned = "all nine fields align" + ("" if comparison.has_scores else share)
+        return "; ".join(filter(None, said)) or aligned
+    fields = causes_in(worst)
+    one, several = ("is unknown", "are unknown") if verdict == "undetermined" else ("differs", "differ")
+    return f"{listing(fields, most=9)} {several if len(fields) > 1 else one}{share}"
 
 
 def _value(value: Any) -> str:
     return "(not stated)" if value is None else plain(value)
-
-
-def _without(columns: dict[str, str], *keys: str) -> dict[str, str]:
-    return {key: heading for key, heading in columns.items() if key not in keys}

@@ -25,9 +25,10 @@ def render_diff(files: Iterable[FixedFile], *, colour: bool) -> str:
 
 
 def _pieces(file: FixedFile, name: str) -> Iterator[Piece]:
-    mark = _BOM * file.old.startswith(_BOM.encode())
+    mark = _BOM if file.old.startswith(_BOM.encode()) else ""
     old, new = (_LINE.findall(mark + decode(raw)) for raw in (file.old, file.new))
-    name += "\t" * (" " in name)  # That is how patch knows where the name ends.
+    if " " in name:
+        name += "\t"  # That is how patch knows where the name ends.
     for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):
         text = line.rstrip("\r\n")
         # Tabs, the byte order mark and line ends stay as they are, so that the patch applies.

@@ -41,9 +41,8 @@ def _add_finding(suite: Element, finding: Finding, name: str, *, fails: bool) ->
     """One below --fail-on passes, and keeps its text."""
     file, lines = visible(finding.file), explanation(finding)
     case = SubElement(suite, "testcase", name=name, classname=file, file=file, line=str(finding.line))
-    detail = (
-        SubElement(case, "failure", message=lines[0], type=finding.level)
-        if fails
-        else SubElement(case, "system-out")
-    )
+    if fails:
+        detail = SubElement(case, "failure", message=lines[0], type=finding.level)
+    else:
+        detail = SubElement(case, "system-out")
     detail.text = "\n".join(map(line_start, [f"{finding.level}: {lines[0]}", *lines[1:]]))

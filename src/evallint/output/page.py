@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Literal, NamedTuple
 
 from evallint.model.audit import Cell, Shown, Table
@@ -41,8 +40,17 @@ def draw(
     blocks: Iterable[Block], medium: str, *, colour: bool = False, title: str = "Evaluation audit"
 ) -> str:
     """The medium is text, markdown or html. Only the last has a title."""
-    options = {"title": title} if medium == "html" else {"colour": colour}
-    return str(import_module(f"evallint.output.page_{medium}").render_page(blocks, **options))
+    if medium == "html":
+        from evallint.output.page_html import render_html
+
+        return render_html(blocks, title)
+    if medium == "markdown":
+        from evallint.output.page_markdown import render_markdown
+
+        return render_markdown(blocks)
+    from evallint.output.page_text import render_text
+
+    return render_text(blocks, colour=colour)
 
 
 def cell_text(cell: Cell) -> str:

@@ -39,7 +39,7 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def render_page(blocks: Iterable[Block], *, title: str) -> str:
+def render_html(blocks: Iterable[Block], title: str) -> str:
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
     page = _PAGE.format(title=title, style=style, body="\n".join(map(_block, blocks)))
     # As ASCII, it survives any shell's redirection.
@@ -55,17 +55,9 @@ def _block(block: Block) -> str:
     if isinstance(block, Verdict):
         tone = TONES.get(block.word, "")
         return f'<p class="verdict {tone}">{_status(block.word, tone)} {markup(block.detail)}</p>'
+    title = block.title and f"<h3>{markup(block.title)}</h3>"
     notes = [_block(Line(note)) for note in block.notes]
-    return "\n".join(
-        [
-            "<section>",
-            block.title and f"<h3>{markup(block.title)}</h3>",
-            _chart(block),
-            _table(block),
-            *notes,
-            "</section>",
-        ]
-    )
+    return "\n".join(["<section>", title, _chart(block), _table(block), *notes, "</section>"])
 
 
 def _status(word: str, tone: str) -> str:
@@ -80,7 +72,9 @@ def _table(table: Table) -> str:
 
     def cell(key: str, value: Cell) -> str:
         text, tone = cell_text(value), tone_of(key, value)
-        kind = "number" if key in numeric else "prose" if len(text) > _SHORT_CELL else "word"
+        kind = "prose" if len(text) > _SHORT_CELL else "word"
+        if key in numeric:
+            kind = "number"
         content = _status(text, tone) if tone else markup(text)
         if isinstance(value, Link):
             content = f'<a href="{markup(value.target)}">{content}</a>'
@@ -115,11 +109,7 @@ def _chart(table: Table) -> str:
         return ""
     shapes, height = {"forest": _forest, "bars": _bars, "lines": _lines}[spec.kind](points[:_MOST_ROWS])
     label = markup(f"Chart of {table.title}. The table below gives its figures.")
-    cut = (
-        f'<p class="note">The chart shows the first {_MOST_ROWS} rows.</p>'
-        if len(points) > _MOST_ROWS
-        else ""
-    )
+    cut = _block(Line(f"The chart shows the first {_MOST_ROWS} rows.")) if len(points) > _MOST_ROWS else ""
     return f'<svg role="img" aria-label="{label}" height="{height}">{"".join(shapes)}</svg>{cut}'
 
 

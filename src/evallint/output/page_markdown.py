@@ -9,7 +9,7 @@ from evallint.output.escaping import markdown
 from evallint.output.page import Block, Heading, Line, Verdict, cell_text, numeric_columns
 
 
-def render_page(blocks: Iterable[Block], *, colour: bool = False) -> str:
+def render_markdown(blocks: Iterable[Block]) -> str:
     return "\n\n".join(map(_block, blocks)) + "\n"
 
 

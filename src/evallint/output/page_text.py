@@ -21,7 +21,7 @@ _RULED_IN_ASCII = "    \n    \n -- \n    \n    \n    \n    \n    \n"
 _GUTTER = "   "
 
 
-def render_page(blocks: Iterable[Block], *, colour: bool) -> str:
+def render_text(blocks: Iterable[Block], *, colour: bool) -> str:
     return "".join(_block(block, colour) for block in blocks).lstrip("\n")
 
 

@@ -25,7 +25,7 @@ def render_list(packs: Sequence[Pack], replaced: Sequence[str], name: str, *, co
     column = max(len(rule.id) for pack in packs for rule in pack.rules)
     pieces: list[Piece] = []
     for pack in packs:
-        pieces += [("\n" * bool(pieces), ""), (line_start(pack.title), "bold"), ("\n", "")]
+        pieces += [("\n" if pieces else "", ""), (line_start(pack.title), "bold"), ("\n", "")]
         for rule in pack.rules:
             pieces += [
                 (f"  {line_start(rule.id):<{column}}  ", ""),
@@ -43,23 +43,21 @@ def render_explanation(rule: Rule, reported: Sequence[Finding], *, colour: bool 
         pieces += [("\n" + _indented(fill(paragraph, _WIDTH), ""), "")]
     pieces += [("\nDefinition:\n", "bold"), (_indented(rule.definition, "    "), "")]
     for example in rule.failing[:1]:
-        pieces += [("\nFails:\n", "bold"), (_example_text(Example(*example)) + "\n" * bool(reported), "")]
-        pieces += [piece for finding in reported[:1] for piece in finding_pieces(finding)]
+        pieces += [("\nFails:\n", "bold"), (_example_text(Example(*example)), "")]
+        if reported:
+            pieces += [("\n", ""), *finding_pieces(reported[0])]
     for example in rule.passing[:1]:
         pieces += [("\nPasses:\n", "bold"), (_example_text(Example(*example)), "")]
     return painted(pieces, colour=colour)
 
 
 def _record(pack: Pack, rule: Rule) -> dict[str, object]:
-    described = {
+    return {
         "id": rule.id,
         "level": rule.level,
         "summary": rule.headline,
         "why": rule.why,
         "see": rule.see,
-    }
-    return {
-        **described,
         "help": template_text(rule.help),
         "native": rule.is_native,
         "pack": pack.title,

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
-from evallint.analysis.comparison import WORDS, Comparison, Pair, fields_with
+from evallint.analysis.comparison import WORDS, Comparison, Pair, fields_with, worst_of
 from evallint.analysis.contrast import Outcome, Test
 from evallint.core.spelling import counted, listing
 from evallint.model.audit import Cell, Chart, Shown, Table
@@ -31,12 +31,10 @@ def test_record(test: Test) -> dict[str, Any]:
 def sources(operands: Sequence[Operand], roles: Iterable[str]) -> Iterator[Block]:
     for operand, role in zip(operands, roles, strict=False):
         where = listing(operand.used, most=3) or operand.file
-        older = (
-            f", the newest; {counted(operand.passed_over, 'older run')} not used"
-            if operand.passed_over
-            else ""
-        )
-        yield Line(f"{role}{operand.system} from {where}{older}" if operand.system else role + where)
+        line = f"{role}{operand.system} from {where}" if operand.system else role + where
+        if operand.system and operand.passed_over:
+            line += f", the newest; {counted(operand.passed_over, 'older run')} not used"
+        yield Line(line)
         if operand.failure:
             yield Line(f"this run did not finish: {operand.failure}")
 
@@ -106,8 +104,8 @@ def _table(comparison: Comparison, pairs: Sequence[Pair], table_id: str, title: 
         "verdict": "Outcome",
     }
     rows = [_row(comparison, pair) for pair in pairs]
-    used = {key: heading for key, heading in columns.items() if any(row.get(key) is not None for row in rows)}
-    return Table(table_id, title, used, rows, chart=Chart("forest", "metric", "difference", "interval"))
+    chart = Chart("forest", "metric", "difference", "interval")
+    return Table(table_id, title, columns, rows, chart=chart).without_empty_columns()
 
 
 def _row(comparison: Comparison, pair: Pair) -> dict[str, Cell]:
@@ -167,13 +165,10 @@ def _remarks(pair: Pair) -> Iterator[str]:
         design = counted(test.n, "item") if test.n else "these runs"
         needed = test.items_to_detect(test.difference)
         more = f"; one of {abs(test.difference):.2g} needs about {_rounded_up(needed):,}" if needed else ""
-        is_hopeless = test.scale and test.detectable > test.scale
-        power = (
-            "cannot be relied on to detect any difference"
-            if is_hopeless
-            else f"can detect a difference of {test.detectable:.2g}"
-        )
-        yield f"{design} {power}{more}"
+        if test.scale and test.detectable > test.scale:
+            yield f"{design} cannot be relied on to detect any difference{more}"
+        else:
+            yield f"{design} can detect a difference of {test.detectable:.2g}{more}"
 
 
 def _rounded_up(count: int) -> int:
@@ -257,8 +252,7 @@ def _ranking_verdict(ranking: Ranking) -> Verdict:
         assumed and f"assumed: {assumed}",
     ]
     verdicts = {each.verdict for board in boards for each in board.left_out} | {b.verdict for b in boards}
-    word = next(words for verdict, words in WORDS.items() if verdict in verdicts)
-    return Verdict(word, "; ".join(str(part) for part in parts if part))
+    return Verdict(WORDS[worst_of(verdicts)], "; ".join(str(part) for part in parts if part))
 
 
 def _board_record(board: Board) -> dict[str, Any]:

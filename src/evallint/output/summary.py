@@ -46,9 +46,8 @@ def explanation(finding: Finding) -> list[str]:
     """Safe lines: the message, what was expected, the related places and the help."""
     label = f" ({finding.label})" if finding.label not in finding.message else ""
     places = [f"{note}: {place.file}:{place.line}:{place.column}" for note, place in finding.related]
-    return list(
-        map(visible, [finding.message + label, *places, *([f"help: {finding.help}"] * bool(finding.help))])
-    )
+    advice = [f"help: {finding.help}"] if finding.help else []
+    return list(map(visible, [finding.message + label, *places, *advice]))
 
 
 def with_unique_ids(findings: Iterable[Finding]) -> Iterator[tuple[Finding, str]]:

@@ -14,7 +14,9 @@ _FRAME = "bold blue"
 
 def render(report: Report, *, colour: bool = False) -> str:
     pieces = [piece for finding in report.findings for piece in (*finding_pieces(finding), ("\n", ""))]
-    style = "bold red" if not report.ok else "bold green" if report.summary.configs else "bold"
+    style = "bold red"
+    if report.ok:
+        style = "bold green" if report.summary.configs else "bold"
     return painted([*pieces, (statistics(report), ""), (tally(report), style), ("\n", "")], colour=colour)
 
 
@@ -51,7 +53,7 @@ def _snippet(location: Location, label: str, mark: str, style: str, gutter: int)
     if not excerpt.strip():
         yield from _note("note", label, gutter)
         return
-    lead = "…" * (location.excerpt_column > 1)
+    lead = "…" if location.excerpt_column > 1 else ""
     start = location.column - location.excerpt_column
     end = (
         location.end_column - location.excerpt_column if location.end_line == location.line else len(excerpt)

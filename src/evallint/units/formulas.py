@@ -101,10 +101,6 @@ _FUNCTIONS = (*_OF_PURE_NUMBERS, *_ROOTS, *_LIKE_THEIR_ARGUMENTS)
 _FROM_SUPERSCRIPTS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 
 
-class _Unsound(Exception):
-    """Carries the fields of a BadFormula."""
-
-
 def formula_fault(text: str, symbols: Symbols, suggest: Suggester | None = None) -> BadFormula | None:
     tree = read_formula(text)
     if isinstance(tree, BadFormula):
@@ -116,7 +112,7 @@ def formula_fault(text: str, symbols: Symbols, suggest: Suggester | None = None)
         return BadFormula(reason, meant or 'give each symbol its unit, or "—" for a pure number')
     try:
         _Analysis(symbols).dimension(tree)
-    except _Unsound as fault:
+    except _Refused as fault:
         return BadFormula(*fault.args)
     return None
 
@@ -162,10 +158,10 @@ class _Analysis:
                 self._require_pure(argument, f"the argument of {name} must be")
             return DIMENSIONLESS
         if name in _ROOTS:
-            raise _Unsound(f"{name} takes one argument")
+            raise _Refused(f"{name} takes one argument")
         if name not in self._symbols:
             advice = did_you_mean(name, _FUNCTIONS) or "declare the unit of its value under `symbols`"
-            raise _Unsound(f"{show(name)} is neither a known function nor a declared symbol", advice)
+            raise _Refused(f"{show(name)} is neither a known function nor a declared symbol", advice)
         for argument in arguments:
             self.dimension(argument)
         return self._symbols[name]
@@ -176,9 +172,9 @@ class _Analysis:
             return dimension
         if exponent is None:
             found = f"{self._quote(base)} is {show_dimension(dimension)}"
-            raise _Unsound(f"{found}, so its exponent must be a plain number or fraction")
+            raise _Refused(f"{found}, so its exponent must be a plain number or fraction")
         if not all(abs(own * exponent) <= MAX_EXPONENT for _, own in dimension):
-            raise _Unsound(f"the power of {self._quote(base)} is beyond the limit of {MAX_EXPONENT}")
+            raise _Refused(f"the power of {self._quote(base)} is beyond the limit of {MAX_EXPONENT}")
         return raised(dimension, exponent)
 
     def _shared(
@@ -189,13 +185,13 @@ class _Analysis:
             if dimension != known[0][1]:
                 first, other = names or (self._quote(known[0][0]), self._quote(part))
                 wanted, found = show_dimension(known[0][1]), show_dimension(dimension)
-                raise _Unsound(f"{whole} differ in dimension: {first} is {wanted}, {other} is {found}")
+                raise _Refused(f"{whole} differ in dimension: {first} is {wanted}, {other} is {found}")
         return known[0][1] if known else None
 
     def _require_pure(self, tree: Tree, demand: str) -> None:
         if dimension := self.dimension(tree):
             reason = f"{demand} dimensionless, but {self._quote(tree)} is {show_dimension(dimension)}"
-            raise _Unsound(reason, "divide it by a reference value of the same dimension")
+            raise _Refused(reason, "divide it by a reference value of the same dimension")
 
     def _quote(self, tree: Tree) -> str:
         return f"`{' '.join(tree.text.split())[:60]}`"

@@ -6,7 +6,6 @@ import math
 import os
 import re
 from functools import cache
-from itertools import repeat
 from typing import Any
 
 import pint
@@ -66,24 +65,22 @@ def parse_unit(text: str, counts: tuple[str, ...] = ()) -> Unit | BadUnit:
         return malformed
     if not 0 < unit.factor < math.inf or any(abs(power) > MAX_EXPONENT for _, power in unit.dimension):
         return BadUnit(f"{show(text)} is too large or too small a unit to compute with", _HOW_TO_WRITE)
-    if word := next(
-        filter(None, map(_fraction_of_a_count, re.findall(_WORD, expression), repeat(counts))), ""
-    ):
+    if word := next((w for w in re.findall(_WORD, expression) if _is_fraction_of_a_count(w, counts)), ""):
         meant = "MB" if word.lower() == "mb" else word[0].upper() + word[1:]
         reason = f"{show(word)} would be a fraction of something that is only counted whole"
         return BadUnit(reason, f"did you mean '{text.replace(word, meant)}'?")
     return unit._replace(factor=unit.factor / many)
 
 
-def _fraction_of_a_count(word: str, counts: tuple[str, ...]) -> str:
+def _is_fraction_of_a_count(word: str, counts: tuple[str, ...]) -> bool:
     """pint reads `mb` as a millibit and `pb` as a picobit, which nobody means."""
     registry = _registry(counts)
     for prefix, name, _ in registry.parse_unit_name(word)[:1]:
         bases = {base.strip("[]") for base in registry.get_dimensionality(name)}
         is_counted = "information" in bases or not bases <= {*BASE_UNITS, "USD", "EUR"}
         if prefix and is_counted and name != "nat" and registry.convert(1, prefix + name, name) < 1:
-            return word
-    return ""
+            return True
+    return False
 
 
 def _measure(expression: str, counts: tuple[str, ...]) -> Unit:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from functools import reduce
 from operator import getitem
 from typing import Any, NamedTuple
@@ -196,7 +197,13 @@ def _pick(mapping: dict[str, Any], *keys: str) -> dict[str, Any]:
 def _exact(entries: dict[str, Any]) -> dict[str, Any]:
     """Code that was not read has only its name, which can show a difference but no agreement."""
     unread = [key for key, value in entries.items() if reported.holds(value, is_function)]
-    return reported.exact(entries, unset=()) | {f"code_of_{key}": _UNREAD_CODE for key in unread}
+    # A task's file gives a function with all that it uses, and a results file the function alone.
+    functions = {
+        key: Verbatim(code, excerpt=re.split(r"\n+(?=\S)", code)[0])
+        for key, code in entries.items()
+        if type(code) is str and code.startswith("def ")
+    }
+    return reported.exact(entries, unset=()) | functions | {f"code_of_{key}": _UNREAD_CODE for key in unread}
 
 
 class Member(NamedTuple):

@@ -139,9 +139,10 @@ class Evidence(Record):
 
     @derived
     def clusters(self) -> int:
-        return self._clusters()
+        return self.cluster_count().need()
 
-    def _clusters(self) -> int:
+    @derived_by
+    def cluster_count(self) -> int:
         raise NoValue
 
     def _is_skewed(self) -> bool:
@@ -183,6 +184,18 @@ class Evidence(Record):
             raise NoValue
         return rate_of(counts)
 
+    def known_estimate(self) -> Expected | None:
+        """The recomputed one, or with no data all that the stated one may stand for."""
+        if (value := self.estimate().value) is not None:
+            return exactly(value)
+        figure = self.claim.figure("estimate")
+        return figure.span if figure else None
+
+    def known_interval(self) -> list[float]:
+        """The recomputed one, or else the stated one, if there is either."""
+        bounds = self.interval().value
+        return [end.value for end in (bounds.ends if bounds else self.claim.interval or ())]
+
     def estimate_source(self) -> str:
         return " minus ".join(map(str, self.claim.counts)) + " is"
 
@@ -208,7 +221,7 @@ class Evidence(Record):
         if plan.method in BINOMIAL_METHODS and len(counts) == 2:
             name = PROPORTION_METHODS[plan.method]
             reason = f"a {name} interval is for one proportion, so this contrast's cannot be recomputed"
-            raise self.claim.obstacle("interval", reason, "use a card whose method is tango, t or bootstrap")
+            raise self.claim.no_value("interval", reason, "use a card whose method is tango, t or bootstrap")
         is_of_trials = len(counts) == 1 and (plan.by_row or self.claim.rows_per_item == 1)
         if plan.method in BINOMIAL_METHODS or (plan.method == "bayes" and is_of_trials):
             yield proportion_bounds(plan.method, counts[0], plan.level)

@@ -49,7 +49,9 @@ class Family:
         """Under `bayes` it is the chance that Δ is not favourable."""
         if self._test.method.value != "bayes":
             test, raw = member.test().value, self.raw(member)
-            return test.gate_p if test else raw.value if raw else None
+            if test:
+                return test.gate_p
+            return raw.value if raw else None
         found, stated = member.posterior_gate().value, member.claim.probability("p_positive")
         if found is not None or stated is None:
             return found
@@ -110,8 +112,8 @@ class Decision(NamedTuple):
 
 def difference_of(evidence: Evidence) -> float | None:
     """The recomputed estimate, or with no data the stated one."""
-    figure, right = evidence.claim.figure("estimate"), evidence.estimate().value
-    return figure.value if right is None and figure else right
+    known = evidence.known_estimate()
+    return known.value if known else None
 
 
 def verdict_on(evidence: Evidence, family: Family) -> Decision | None:

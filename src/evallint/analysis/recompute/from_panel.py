@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
@@ -63,7 +64,7 @@ def _figure(
             return compute(self, *arguments, **options)
         except StatsError as error:
             reason = f"'{self.claim.name}' cannot be recomputed: {error}"
-            raise self.claim.obstacle("id", reason, "select more rows, or remove the figure") from None
+            raise self.claim.no_value("id", reason, "select more rows, or remove the figure") from None
 
     return derived_by(guarded)
 
@@ -91,7 +92,7 @@ class Recomputation(Evidence):
                     f"is {values[other[0]]:g} on {self.panel.name_rows(rows[other])} of {self.panel.name}"
                 )
                 advice = "correct the row, or use a t or bootstrap interval and state no counts"
-                raise self.card.obstacle(self.card.column, reason, advice, "table")
+                raise self.card.no_value(self.card.column, reason, advice, "table")
         return [Counts(int(values.sum()), len(values)) for _, values in arms]
 
     @_figure
@@ -129,12 +130,8 @@ class Recomputation(Evidence):
         if plan.method in BINOMIAL_METHODS:
             yield from super()._intervals(plan)
             return
-        if not (
-            plan.by_row
-            or self.card.is_descriptive
-            or self.card.cluster.is_given
-            or "cluster" in self.panel.roles
-        ):
+        has_clusters = self.card.cluster.is_given or "cluster" in self.panel.roles
+        if not (plan.by_row or self.card.is_descriptive or has_clusters):
             self._sample().refuse_dependent_rows("be given an interval")
         design = self._interval_design(plan)
         if plan.method in ("bootstrap", "bca"):
@@ -149,7 +146,7 @@ class Recomputation(Evidence):
         elif plan.method == "tango":
             if not (design.paired and self._is_of_trials(design)):
                 reason = "Tango's interval is for a contrast of paired 0/1 scores, with one row an item"
-                raise self.claim.obstacle("interval", reason, "use a card whose method is t or bootstrap")
+                raise self.claim.no_value("interval", reason, "use a card whose method is t or bootstrap")
             yield inference.gate_bounds(gate_test(design), plan.level)
         else:
             yield inference.student_bounds(design, plan.level, pooled=plan.method == "pooled_t")
@@ -189,11 +186,9 @@ class Recomputation(Evidence):
             cause = "the bayes method gives none" if test.node.is_given else "no test is declared"
             advice = "state `p_positive`" if test.node.is_given else "add a `significance` block"
             key = next((key for key in ("p_value", "p_adjusted") if self.claim.states(key)), None)
-            raise (
-                self.claim.obstacle(key, f"a p-value cannot be recomputed: {cause}", advice)
-                if key
-                else NoValue
-            )
+            if key is None:
+                raise NoValue
+            raise self.claim.no_value(key, f"a p-value cannot be recomputed: {cause}", advice)
         if test.method.value is None or test.tails.value is None:
             raise NoValue
         design, alternative = self._test_design("p_value"), self._alternative()
@@ -209,7 +204,7 @@ class Recomputation(Evidence):
     def _declared_test(self, design: Design, alternative: Alternative, gate: Contrast) -> inference.NamedP:
         test, plan = self.claim.test, self.card.plan.value
         if test.method.value == "permutation":
-            return inference.permutation_test(design, alternative, test.resamples, abs(test.seed.value or 0))
+            return inference.permutation_test(design, alternative, test)
         if test.method.value == "bootstrap":
             replicates = self._replicates(design, test.resamples)
             return inference.bootstrap_test(design, alternative, replicates, test.resamples)
@@ -230,8 +225,7 @@ class Recomputation(Evidence):
         """The range of a score: as the card declares it, or 1 if every cluster's mean is a fraction."""
         if self.card.range:
             return self.card.range[1] - self.card.range[0]
-        arms = (one for one in (design.candidate, design.baseline) if one)
-        return float(all(((one.totals >= 0) & (one.totals <= one.counts)).all() for one in arms))
+        return float(all(((one.totals >= 0) & (one.totals <= one.counts)).all() for one in design.arms))
 
     def _is_skewed(self) -> bool:
         plan = self.card.plan.value
@@ -250,29 +244,21 @@ class Recomputation(Evidence):
     def p_rivals(self) -> Iterator[Rival]:
         with suppress(NoValue, StatsError):
             design, alternative = self._test_design("p_value"), self._alternative()
-            gate, test = self._gate().need(), self.claim.test
+            gate, student = self._gate().need(), partial(inference.student_test, alternative=alternative)
             yield f"the p of {gate.method}", [exactly(gate.p_value(alternative))]
-            p, name = inference.student_test(design, alternative, pooled=False)
+            p, name = student(design)
             yield f"the p of {name}", [p]
-            p, _ = inference.student_test(design, alternative, pooled=True)
+            p, _ = student(design, pooled=True)
             yield "Student's pooled p, which a card asks for with `method: pooled_t`", [p]
-            p, _ = inference.student_test(
-                self._test_design("p_value", as_means=True), alternative, pooled=False
-            )
+            p, _ = student(self._test_design("p_value", as_means=True))
             yield "the p of unweighted cluster means, which are not this card's metric", [p]
-            p, _ = inference.student_test(
-                self._design(self.card.estimator.need(), None), alternative, pooled=False
-            )
+            p, _ = student(self._design(self.card.estimator.need(), None))
             yield "the p that comes of taking the rows as independent", [p]
-            p, name = inference.permutation_test(
-                design, alternative, test.resamples, abs(test.seed.value or 0)
-            )
-            exact = (
-                "the exact p of McNemar's test, or of"
-                if self._is_of_trials(design) and design.paired
-                else "the p of"
-            )
-            yield f"{exact} {name}", [exactly(p.value)]
+            p, name = inference.permutation_test(design, alternative, self.claim.test)
+            if self._is_of_trials(design) and design.paired:
+                yield f"the exact p of McNemar's test, or of {name}", [exactly(p.value)]
+            else:
+                yield f"the p of {name}", [exactly(p.value)]
 
     @_figure
     def p_positive(self) -> float:
@@ -289,11 +275,8 @@ class Recomputation(Evidence):
     def is_rate(self) -> bool:
         return self.counts().value is not None
 
-    def _clusters(self) -> int:
-        return self._cluster_count().need()
-
     @_figure
-    def _cluster_count(self) -> int:
+    def cluster_count(self) -> int:
         plan = self.card.plan.value
         unit = None if plan and plan.by_row else self._unit()
         return inference.clusters_in(self._design(self.card.estimator.need(), unit))
@@ -353,7 +336,7 @@ class Recomputation(Evidence):
         if not self.claim.states("contrast"):
             reason = f"'{self.claim.name}' has no contrast, so there is no difference to test or to size"
             place = key if self.claim.states(key) else "contrast"
-            raise self.claim.obstacle(place, reason, "add `contrast: {column: [candidate, baseline]}`")
+            raise self.claim.no_value(place, reason, "add `contrast: {column: [candidate, baseline]}`")
         plan = self.card.plan.value
         stratified = bool(plan and plan.stratified) or self._is_tested_by_stratum()
         unit = self._sample().tested_unit
@@ -366,7 +349,7 @@ class Recomputation(Evidence):
             if self.claim.is_promoted or self.card.node["higher_is_better"].is_given:
                 raise NoValue
             reason = f"a one-tailed test needs a direction, and card '{self.card.name}' declares none"
-            raise self.card.obstacle(self.card.node["higher_is_better"], reason, "add `higher_is_better`")
+            raise self.card.no_value(self.card.node["higher_is_better"], reason, "add `higher_is_better`")
         return "greater" if self.card.direction > 0 else "less"
 
     def _replicates(self, design: Design, resamples: int) -> Floats:
@@ -374,9 +357,7 @@ class Recomputation(Evidence):
         plan = self.card.plan.value
         seed = plan.seed if plan and plan.seed is not None else self.claim.test.seed.value or 0
         generator = (plan and plan.generator) or "numpy"
-        arrays = (
-            part for one in (design.candidate, design.baseline) if one for part in one if part is not None
-        )
+        arrays = (part for one in design.arms for part in one if part is not None)
         key = (digest(b"".join(array.tobytes() for array in arrays)), design.stratified, resamples)
         if key not in self._draws:
             self._draws[key] = bootstrap(design, resamples, abs(seed), generator)
@@ -384,8 +365,7 @@ class Recomputation(Evidence):
 
     def _is_of_trials(self, design: Design) -> bool:
         counts = self.counts().value or []
-        arms = [one for one in (design.candidate, design.baseline) if one]
-        return [arm.trials for arm in counts] == [len(one.counts) for one in arms]
+        return [arm.trials for arm in counts] == [len(one.counts) for one in design.arms]
 
     def _clustered_rivals(self, plan: IntervalPlan) -> Iterator[Rival]:
         """Exact ones first, since a resampled one agrees with much by chance."""
@@ -400,15 +380,12 @@ class Recomputation(Evidence):
             yield found.as_rival
         if plan.method == "bootstrap" and (found := self._resampled(plan._replace(stratified=True)).value):
             yield "the stratified interval, which needs `stratified: true`", found.ends
-        low, high = inference.student_bounds(
-            self._interval_design(plan._replace(by_row=True)), plan.level
-        ).ends
+        by_row = self._interval_design(plan._replace(by_row=True))
+        low, high = inference.student_bounds(by_row, plan.level).ends
         slack = _ROUGHLY * (high.value - low.value)
         # Where the two methods give much the same, nearness to one tells nothing.
-        if (
-            abs(self.interval().need().low.value - low.value) > 2 * slack
-            and plan.method not in BINOMIAL_METHODS
-        ):
+        is_apart = abs(self.interval().need().low.value - low.value) > 2 * slack
+        if is_apart and plan.method not in BINOMIAL_METHODS:
             rough = [Expected(end.value, end.value - slack, end.value + slack) for end in (low, high)]
             yield "about what comes of taking the rows as independent", rough
         if plan.method in ("bootstrap", "bca") or len(design.candidate.totals) <= _MOST_CLUSTERS_KEPT:
@@ -427,7 +404,7 @@ class Recomputation(Evidence):
         sample = self._sample()
         if len(sample.designed) == 2:
             reason = "a within-cell variance belongs to one arm, not to a contrast"
-            raise self.claim.obstacle(
+            raise self.claim.no_value(
                 "variance", reason, "state it in a claim with `where` and no `contrast`"
             )
         rows, values = sample.scores(self.card.estimator.need())[0]

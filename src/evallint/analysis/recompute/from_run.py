@@ -149,4 +149,4 @@ class RunEvidence(Evidence):
 
     def _cannot(self, key: str, cause: str) -> NoValue:
         reason = f"'{self.name}' cannot be recomputed from the run {self.card.name}: {cause}"
-        return self.claim.obstacle(key, reason, f"remove `{key}`; or {_ELSEWHERE}")
+        return self.claim.no_value(key, reason, f"remove `{key}`; or {_ELSEWHERE}")

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from operator import attrgetter
-
 import numpy as np
 
 from evallint.analysis.recompute.evidence import Bounds, bounds_of
 from evallint.core.spelling import counted
 from evallint.model.figure import Expected, exactly
+from evallint.model.test_plan import TestPlan
 from evallint.model.written_card import IntervalPlan
 from evallint.stats import StatsError
 from evallint.stats.arrays import Floats
 from evallint.stats.bootstrap import bca_interval, bootstrap_p_value, consistent_bands, percentile_interval
 from evallint.stats.contrast import Contrast, t_test
 from evallint.stats.design import (
-    Arm,
     Design,
     cliffs_delta,
     cluster_residuals,
@@ -77,36 +74,38 @@ def posterior(design: Design, level: float, *, of_trials: bool) -> tuple[Bounds,
     """The interval and P(Δ > 0). `of_trials` says that every cluster is a single binary row."""
     from evallint.stats.bayes import beta_binomial_posterior, student_posterior
 
-    candidate, baseline = design.candidate, design.baseline
-    if of_trials and baseline and not design.paired and candidate.weights is None:
-        x, y = ((float(one.totals.sum()), float(one.counts.sum())) for one in (candidate, baseline))
+    if of_trials and _has_plain_independent_arms(design):
+        x, y = ((float(one.totals.sum()), float(one.counts.sum())) for one in design.arms)
         found = beta_binomial_posterior(x, y, level)
     else:
         found = student_posterior(clustered_estimate(design), level)
     return bounds_of(found.interval, level, "posterior interval"), found.p_positive
 
 
-def student_test(design: Design, alternative: Alternative, *, pooled: bool) -> NamedP:
-    method = "t" if design.paired else "pooled t" if pooled else "Welch t"
+def student_test(design: Design, alternative: Alternative, *, pooled: bool = False) -> NamedP:
+    method = "t"
+    if not design.paired:
+        method = "pooled t" if pooled else "Welch t"
     return exactly(_student(design, pooled).p_value(alternative)), _name(design, method, alternative)
 
 
 def bootstrap_test(design: Design, alternative: Alternative, replicates: Floats, resamples: int) -> NamedP:
-    return _band(bootstrap_p_value(replicates, alternative), resamples), _name(
-        design, "bootstrap", alternative
-    )
+    found = bootstrap_p_value(replicates, alternative)
+    return _band(found, resamples), _name(design, "bootstrap", alternative)
 
 
-def permutation_test(design: Design, alternative: Alternative, resamples: int, seed: int) -> NamedP:
+def permutation_test(design: Design, alternative: Alternative, test: TestPlan) -> NamedP:
     """Each cluster enters by its distance from the mean of both arms, so that large ones count for more."""
     if design.candidate.weights is not None and not design.paired:
         raise StatsError("a permutation test of weighted strata needs paired arms")
-    totals, counts = (np.concatenate(_both(design, attrgetter(part))).sum() for part in ("totals", "counts"))
+    totals = np.concatenate([one.totals for one in design.arms]).sum()
+    counts = np.concatenate([one.counts for one in design.arms]).sum()
+    resamples, seed = test.resamples, abs(test.seed.value or 0)
     if design.paired:
-        x, y = _both(design, lambda one: cluster_residuals(one, totals / counts))
+        x, y = (cluster_residuals(one, totals / counts) for one in design.arms)
         found = paired_permutation(x, y, resamples, seed, alternative)
     else:
-        x, y = _both(design, lambda one: one.totals - one.counts * totals / counts)
+        x, y = (one.totals - one.counts * totals / counts for one in design.arms)
         found = unpaired_permutation(x, y, resamples, seed, alternative)
     return _band(found, resamples), _name(design, "permutation", alternative)
 
@@ -115,15 +114,19 @@ def standardised_effect(design: Design, kind: str) -> float:
     if kind == "cohens_dz" and not design.paired:
         raise StatsError("Cohen's dz needs paired arms")
     of = {"cohens_d": cohens_d, "cohens_dz": cohens_dz, "cliffs_delta": cliffs_delta}[kind]
-    return of(*_both(design, _means))
+    return of(*(one.means for one in design.arms))
 
 
 def _student(design: Design, pooled: bool) -> Contrast:
     """The pooled t is of cluster means, so it serves only where they are the estimator."""
-    is_plain = design.baseline and not design.paired and design.candidate.weights is None
-    if pooled and is_plain and not np.ptp(np.concatenate(_both(design, attrgetter("counts")))):
-        return t_test(pooled_estimate(*_both(design, _means)))
+    is_plain = _has_plain_independent_arms(design)
+    if pooled and is_plain and not np.ptp(np.concatenate([one.counts for one in design.arms])):
+        return t_test(pooled_estimate(*(one.means for one in design.arms)))
     return t_test(clustered_estimate(design))
+
+
+def _has_plain_independent_arms(design: Design) -> bool:
+    return design.baseline is not None and not design.paired and design.candidate.weights is None
 
 
 def _band(found: ResampledP, their_resamples: int) -> Expected:
@@ -131,17 +134,8 @@ def _band(found: ResampledP, their_resamples: int) -> Expected:
     return Expected(found.p, max(found.p - slack, 0.0), min(found.p + slack, 1.0))
 
 
-def _both(design: Design, of: Callable[[Arm], Floats]) -> tuple[Floats, Floats]:
-    assert design.baseline is not None
-    return of(design.candidate), of(design.baseline)
-
-
-def _means(one: Arm) -> Floats:
-    return one.totals[one.counts > 0] / one.counts[one.counts > 0]
-
-
 def _sizes(design: Design) -> list[int]:
-    return [int(np.count_nonzero(one.counts)) for one in (design.candidate, design.baseline) if one]
+    return [int(np.count_nonzero(one.counts)) for one in design.arms]
 
 
 def _clusters(design: Design) -> str:
@@ -151,7 +145,9 @@ def _clusters(design: Design) -> str:
 
 
 def _pairing(design: Design) -> str:
-    return "" if design.baseline is None else "paired " if design.paired else "unpaired "
+    if design.baseline is None:
+        return ""
+    return "paired " if design.paired else "unpaired "
 
 
 def _name(design: Design, method: str, alternative: Alternative) -> str:

@@ -70,7 +70,7 @@ def interval_mismatch(evidence: Evidence) -> Iterator[Failure]:
     if figures and right and not _has_wrong_basis(evidence):
         node, ends = evidence.node["interval"], right.ends
         if right.near and not all_agree(figures, ends) and all_agree(figures, right.near):
-            said, found = _bracketed(list(map(str, figures))), written_like(figures, ends)
+            said, found = bracketed(figures), written_like(figures, ends)
             reason = (
                 f"{said} is within resampling error, but not what the declared draws give; "
                 f"{right.method} is {found}"
@@ -152,8 +152,13 @@ def adjusted_mismatch(evidence: Evidence, family: Family) -> Iterator[Failure]:
     yield from _mismatch(figure.node, [figure], [right], f"{family} turns {raw.value:.3g} into", rivals())
 
 
+def bracketed(ends: Sequence[object]) -> str:
+    """One figure as it is, or the two ends of an interval."""
+    return str(ends[0]) if len(ends) == 1 else f"[{', '.join(map(str, ends))}]"
+
+
 def written_like(figures: Sequence[Figure], right: Sequence[Expected]) -> str:
-    return _bracketed([figure.like(expected.value) for figure, expected in zip(figures, right, strict=True)])
+    return bracketed([figure.like(expected.value) for figure, expected in zip(figures, right, strict=True)])
 
 
 def in_percent(right: Sequence[Expected]) -> list[Expected]:
@@ -167,7 +172,7 @@ def _mismatch(
     wrong = [pair for pair in zip(figures, right, strict=True) if not pair[0].agrees(pair[1])]
     if not wrong:
         return
-    said, found = _bracketed(list(map(str, figures))), written_like(figures, right)
+    said, found = bracketed(figures), written_like(figures, right)
     label = f"expected {found}"
     if all(figure.truncates(expected.value) for figure, expected in wrong):
         reason = f"{said} is cut short, not rounded; {source} {found}"
@@ -194,10 +199,7 @@ def _coarse(
         error = max(abs(right[0].value), 1) / 10
     if error and miss > error and all_agree(figures, right):
         decimals = max(1 - math.floor(math.log10(error)), 0)
-        said, found = (
-            _bracketed(list(map(str, figures))),
-            _bracketed([f"{end.value:.{decimals}f}" for end in right]),
-        )
+        said, found = bracketed(figures), bracketed([f"{end.value:.{decimals}f}" for end in right])
         reason = f"{said} is rounded too far to stand for {found}"
         level: Level = "error" if miss > 2 * error else "warning"
         yield Failure(node, reason, f"expected {found}", "write more digits", level=level)
@@ -238,7 +240,3 @@ def _has_wrong_basis(evidence: Evidence) -> bool:
         return False
     rivals = chain(_slips(evidence, [exactly(right)]), evidence.estimate_rivals())
     return any(all_agree([figure], values) for _, values in rivals)
-
-
-def _bracketed(texts: list[str]) -> str:
-    return texts[0] if len(texts) == 1 else f"[{', '.join(texts)}]"

@@ -146,7 +146,8 @@ def variant_of(entry: Node, study: Review) -> Variant | Failure | None:
     if axis and not _varies(axis, first.claim, second.claim):
         reason = f"'{second.name}' does not differ from '{first.name}' on the axis {entry['axis'].text}"
         advice = f"give its card another {listing((f'`{key}`' for key in axis.card_keys), 'or')}"
-        advice += "" if axis.role is None else ", or select other rows with `where`"
+        if axis.role is not None:
+            advice += ", or select other rows with `where`"
         return Failure(entry["alternate"], reason, help=advice)
     primary, alternate = difference_of(first), difference_of(second)
     if primary is None or alternate is None:
@@ -163,17 +164,15 @@ def variant_of(entry: Node, study: Review) -> Variant | Failure | None:
     material = read_figure(_material(entry)) or read_figure(study.test.node["mde"])
     if material and round(abs(alternate - primary), 12) > abs(material.value):
         changes["materially_changed"] = f"the estimate moves {moved}, by more than the material {material}"
-    cards = (each.card.for_alignment() for each in (first, second))
-    differing = align(next(cards), next(cards), axis.varies if axis else ()).having("differs")
+    ours, theirs = first.card.for_alignment(), second.card.for_alignment()
+    differing = align(ours, theirs, axis.varies if axis else ()).having("differs")
     return Variant(primary, alternate, changes, material is not None, not differing)
 
 
 def _varies(axis: Axis, first: Claim, second: Claim) -> bool:
     for key in axis.card_keys:
-        if (
-            len({PLAIN.meaning(card_field(claim.card.node, key).value or None) for claim in (first, second)})
-            > 1
-        ):
+        values = (card_field(claim.card.node, key).value or None for claim in (first, second))
+        if len(set(map(PLAIN.meaning, values))) > 1:
             return True
     if axis.role is None:
         return False
@@ -216,6 +215,5 @@ def _changed_decision(first: Evidence, second: Evidence, study: Review) -> str:
 
 
 def _excludes_zero(evidence: Evidence) -> bool | None:
-    right = evidence.interval().value
-    ends = right.ends if right else evidence.claim.interval
-    return ends[0].value > 0 or ends[1].value < 0 if ends else None
+    ends = evidence.known_interval()
+    return ends[0] > 0 or ends[1] < 0 if ends else None

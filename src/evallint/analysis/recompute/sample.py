@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evallint.analysis.panel import weight_faults, weights_by_code
 from evallint.analysis.recompute.evidence import Overlap
@@ -41,7 +40,7 @@ def filters_of(claim: Claim, panel: Panel) -> list[list[Filter]]:
     candidate, baseline = (_filter(panel, column, side) for side in entries[0].items())
     if set(candidate[1]) & set(baseline[1]):
         reason = f"both arms of '{claim.name}' hold the same {column.name}"
-        raise claim.obstacle("contrast", reason, "name the candidate and then the baseline")
+        raise claim.no_value("contrast", reason, "name the candidate and then the baseline")
     return [[*common, candidate], [*common, baseline]]
 
 
@@ -87,7 +86,7 @@ def unit_of(card: WrittenCard, panel: Panel) -> Column | None:
         return panel.column(name, node)
     if name and not (cluster and fold(name) in _CLUSTER_WORDS):
         reason = f"card '{card.name}' resamples {show(name)}, but {panel.name} has no such column"
-        raise card.obstacle(node, reason, "name the cluster column, or `row`", "table")
+        raise card.no_value(node, reason, "name the cluster column, or `row`", "table")
     return cluster
 
 
@@ -132,26 +131,19 @@ class Sample:
         cluster = self.panel.roles.get("cluster")
         if cluster is None or len(self.designed) < 2:
             return None
-
-        def seen(rows: Indices) -> NDArray[np.bool_]:
-            return np.bincount(cluster.codes.take(rows), minlength=len(cluster.levels)) > 0
-
-        ours, theirs = map(seen, self.designed)
+        ours, theirs = map(cluster.levels_on, self.designed)
         scored = wanted = ours
         if self.claim.is_promoted:
-            scored, wanted = (seen(arm.rows) for arm in self.scores(self.card.estimator.need()))
+            scored, wanted = (cluster.levels_on(arm.rows) for arm in self.scores(self.card.estimator.need()))
         counts = (ours, theirs, ours & theirs, wanted & ~scored)
         return Overlap(*(int(each.sum()) for each in counts))
 
     def sizes(self) -> list[int]:
         """Each count that `n` may mean: of rows or of items, in an arm or in both."""
         scored = [arm.rows for arm in self.scores(self.card.estimator.value or "complete_row")]
-        sizes = [
-            *map(len, scored),
-            sum(map(len, scored)),
-            *map(len, self.designed),
-            sum(map(len, self.designed)),
-        ]
+        sizes = []
+        for arms in (scored, self.designed):
+            sizes += [*map(len, arms), sum(map(len, arms))]
         if cluster := self.panel.roles.get("cluster"):
             items = [np.unique(cluster.codes[rows]) for rows in scored]
             shared, either = np.intersect1d(items[0], items[-1]), np.union1d(items[0], items[-1])
@@ -217,11 +209,8 @@ class Sample:
             return "its rows are repeats of several items"
         if (column := panel.item_column) and column not in panel.roles.values():
             items = len(np.unique(column.codes[rows]))
-            return (
-                f"its {len(rows):,} rows have {items:,} values of '{column.name}'"
-                if 1 < items < len(rows)
-                else ""
-            )
+            sign = f"its {len(rows):,} rows have {items:,} values of '{column.name}'"
+            return sign if 1 < items < len(rows) else ""
         repeats = whole_count(self.card.node["repeats"]) or 1
         if "repetition" not in panel.roles and 1 < repeats < len(rows):
             return f"its card has {repeats:,} repeats of each item"
@@ -229,7 +218,7 @@ class Sample:
 
     def _on_shared(self, arms: list[ArmScores], query: Column) -> list[ArmScores]:
         """A query that only one arm completed has no difference to give."""
-        seen = [np.bincount(query.codes[scores.rows], minlength=len(query.levels)) > 0 for scores in arms]
+        seen = [query.levels_on(scores.rows) for scores in arms]
         shared = seen[0] & seen[-1]
         if not shared.any() or np.array_equal(seen[0], seen[-1]):
             return arms
@@ -238,7 +227,7 @@ class Sample:
                 f"the arms of '{self.claim.name}' share {shared.sum():,} of {(seen[0] | seen[1]).sum():,} "
                 f"clusters, so they are neither paired nor independent"
             )
-            raise self.claim.obstacle(
+            raise self.claim.no_value(
                 "contrast", reason, "give different items different ids, or narrow `where`"
             )
         kept = [shared[query.codes[scores.rows]] for scores in arms]
@@ -274,20 +263,19 @@ class Sample:
             raise NoValue
         if is_split:
             reason = f"card '{self.card.name}' resamples clusters that lie in more than one stratum"
-            raise self.card.obstacle(self.card.cluster, reason, topic="strata")
+            raise self.card.no_value(self.card.cluster, reason, topic="strata")
         return strata
 
     def _weights(self, estimator: str, index: int, scores: ArmScores) -> Floats | None:
         if estimator not in WEIGHTED_ESTIMATORS:
             return None
         stratum, filters = self._stratum(), self.filters[index]
-        span = len(stratum.levels)
-        weights = np.sign(_add_up(stratum.codes[self.designed[index]], None, span))
+        weights = stratum.levels_on(self.designed[index]).astype(np.float64)
         if estimator == "target_weighted" and self.card.weights.need():
             # Selecting strata by name narrows the target to them. Losing one in any other way is a fault.
             is_narrowed = any(column is stratum for column, _ in filters)
             weights = self._declared_weights(stratum) * (weights if is_narrowed else 1)
-        empty = np.flatnonzero((weights > 0) & (np.bincount(stratum.codes[scores.rows], minlength=span) == 0))
+        empty = np.flatnonzero((weights > 0) & ~stratum.levels_on(scores.rows))
         if len(empty):
             names = listing(show(stratum.levels[code]) for code in empty)
             reason = f"the weighted stratum {names} has no complete row{_among(filters)}"
@@ -306,7 +294,7 @@ class Sample:
         if status and not self.panel.completed_levels.any():
             return NoValue()
         key = "where" if self.claim.states("where") else "contrast"
-        return self.claim.obstacle(key, reason, "a claim needs at least one complete row in each arm")
+        return self.claim.no_value(key, reason, "a claim needs at least one complete row in each arm")
 
 
 def _add_up(codes: Indices, values: Floats | None, span: int) -> Floats:

@@ -91,14 +91,14 @@ def can_recompute(context: Context, claims: Node) -> Iterator[Failure]:
             context.count_figure(claim[key], is_recomputed=False)
     for evidence in claims_of(context, claims):
         yield from evidence.claim.illegible()
-    cards = {e.card: None for e in _recomputations(context, claims) if e.claim.states("interval")}
+    cards = {e.card: None for e in recomputations(context, claims) if e.claim.states("interval")}
     yield from {fault.node.locate(): fault for each in cards for fault in each.misspelt_draws()}.values()
     yield from why_not_recomputed(context, claims, "")
 
 
 def shows_both_scales(context: Context, claims: Node) -> Iterator[Failure]:
     study = study_of(context, claims.document)
-    extents = [(e, extent) for e in _recomputations(context, claims) if (extent := e.extent().value)]
+    extents = [(e, extent) for e in recomputations(context, claims) if (extent := e.extent().value)]
     # A claim that cannot be read may be the very one that seems to be lacking.
     if len(extents) < sum(not isinstance(claim.card, RunCard) for claim in study.claims):
         return
@@ -108,7 +108,7 @@ def shows_both_scales(context: Context, claims: Node) -> Iterator[Failure]:
         yield Failure(pooled.claim.node["id"], reason)
     gapped = [(evidence, extent.missing_rows) for evidence, extent in extents if extent.missing_rows]
     is_varied = any(fold(str(entry["axis"].value)) == "missingstates" for entry in study.sensitivities)
-    if gapped and not is_varied and len({_missing_policy(evidence) for evidence, _ in gapped}) == 1:
+    if gapped and not is_varied and len({_scores_missing_as_zero(each) for each, _ in gapped}) == 1:
         evidence, count = gapped[0]
         reason = (
             f"'{evidence.claim.name}' has {counted(count, 'missing row')}, and only one policy is reported"
@@ -135,7 +135,8 @@ def _wanted_figures(evidence: Evidence) -> list[Field[Any]]:
     return [field for key in keys or ["estimate"] for field in evidence.recomputed(key)]
 
 
-def _recomputations(context: Context, claims: Node) -> Iterator[Recomputation]:
+def recomputations(context: Context, claims: Node) -> Iterator[Recomputation]:
+    """The claims that have a panel. To import their class would load the numerics for those that have none."""
     return (cast("Recomputation", each) for each in claims_of(context, claims) if hasattr(each, "panel"))
 
 
@@ -153,8 +154,7 @@ def _lacking_summaries(study: Review, pooled: Recomputation) -> list[str]:
     return [name for name, is_lacking in summaries.items() if is_lacking]
 
 
-def _missing_policy(evidence: Recomputation) -> bool:
-    """Whether the claim scores a missing row as zero."""
+def _scores_missing_as_zero(evidence: Recomputation) -> bool:
     card = evidence.card
     return card.estimator.value == "designed_event" or any(
         card.policy(status) == "score_zero" for status in evidence.panel.missing_statuses

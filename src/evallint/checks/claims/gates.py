@@ -12,7 +12,7 @@ from evallint.analysis.recompute.family import difference_of, verdict_on
 from evallint.analysis.recompute.review import Review
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
-from evallint.model.figure import Expected, exactly
+from evallint.model.figure import Expected
 from evallint.model.labels import label_of
 from evallint.model.meaning import lexicon_of
 from evallint.model.study import RunCard
@@ -39,9 +39,8 @@ def ranks_follow_scores(context: Context, claims: Node) -> Iterator[Failure]:
     boards: dict[object, list[Evidence]] = {}
     for each in ranked:
         if each.claim.figure("score_norm"):
-            boards.setdefault(
-                label_of(each.node["leaderboard"]) or (each.card if by_card else ""), []
-            ).append(each)
+            key = label_of(each.node["leaderboard"]) or (each.card if by_card else "")
+            boards.setdefault(key, []).append(each)
         elif not each.claim.states("score_norm"):
             yield Failure(each.node["rank"], f"'{each.name}' has a rank but no `score_norm` for it to follow")
     for board in boards.values():
@@ -97,8 +96,9 @@ def _against_estimates(board: list[Evidence]) -> list[Failure]:
 
 
 def _estimate_span(evidence: Evidence) -> Expected | None:
-    value, figure = evidence.estimate().value, evidence.claim.figure("estimate")
-    return exactly(round(value, 12)) if value is not None else figure.span if figure else None
+    """Estimates that differ only by the order of their sums are tied."""
+    known = evidence.known_estimate()
+    return known and Expected._make(round(part, 12) for part in known)
 
 
 def _is_tied(first: Evidence, second: Evidence) -> bool:

@@ -21,6 +21,7 @@ from evallint.stats.p_values import MAX_EXACT_ARRANGEMENTS
 
 # A bootstrap of a few differing items moves in whole steps, so it may be this much narrower than t.
 _NARROWEST = 0.6
+_UNWEIGHTED = (*POOLED_ESTIMATORS, "equal_query")
 
 
 def impossibilities(evidence: Evidence) -> list[Failure]:
@@ -139,7 +140,7 @@ def _contradiction(evidence: Evidence) -> Failure | None:
 def _counts(evidence: Evidence) -> list[Counts]:
     """Those that bound the estimate: stratum weights can move it anywhere."""
     claim = evidence.claim
-    is_plain = claim.card.estimator.value in (*POOLED_ESTIMATORS, "equal_query")
+    is_plain = claim.card.estimator.value in _UNWEIGHTED
     return claim.counts if is_plain and all(counts.is_possible for counts in claim.counts) else []
 
 
@@ -206,16 +207,11 @@ def _interval_width(evidence: Evidence) -> Failure | None:
     if not (claim.interval and plan and counts) or evidence.interval().value:
         return None
     error, is_known = 0.0, False
-    if (
-        len(counts) == 1
-        and (claim.rows_per_item == 1 or plan.method in BINOMIAL_METHODS)
-        and not plan.stratified
-    ):
+    has_independent_rows = claim.rows_per_item == 1 or plan.method in BINOMIAL_METHODS
+    if len(counts) == 1 and has_independent_rows and not plan.stratified:
         events, trials = counts[0]
-        error, is_known = (
-            math.sqrt(events * (trials - events) / trials**3),
-            min(events, trials - events) >= 10,
-        )
+        error = math.sqrt(events * (trials - events) / trials**3)
+        is_known = min(events, trials - events) >= 10
     elif (fewest := _fewest_differences(evidence)) and _largest_t(*fewest):
         error = abs(counts[0].rate - counts[1].rate) / _largest_t(*fewest)
     (low, high), width = claim.interval, 2 * k_for_level(plan.level) * error
@@ -234,21 +230,14 @@ def _interval_width(evidence: Evidence) -> Failure | None:
 def _implied_counts(evidence: Evidence) -> list[Counts]:
     """Of one rate that is stated with its `n`."""
     figure, n = evidence.claim.figure("estimate"), whole_count(evidence.node["n"])
-    is_plain = (
-        evidence.card.estimator.value in (*POOLED_ESTIMATORS, "equal_query") and not evidence.is_contrast
-    )
+    is_plain = evidence.card.estimator.value in _UNWEIGHTED and not evidence.is_contrast
     if not (figure and n and is_plain and evidence.is_rate() and 0 <= figure.value <= 1):
         return []
     return [Counts(round(figure.value * n), n)]
 
 
-def _centre(evidence: Evidence) -> Expected | None:
-    figure, value = evidence.claim.figure("estimate"), evidence.estimate().value
-    return Expected(value, value, value) if value is not None else figure.span if figure else None
-
-
 def _symmetry(evidence: Evidence) -> Failure | None:
-    claim, plan, centre = evidence.claim, evidence.card.plan.value, _centre(evidence)
+    claim, plan, centre = evidence.claim, evidence.card.plan.value, evidence.known_estimate()
     if not (claim.interval and plan and centre) or evidence.interval().value:
         return None
     (low, high), limits = claim.interval, evidence.limits()

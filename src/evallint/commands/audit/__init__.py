@@ -72,22 +72,24 @@ def audit_paths(operands: Sequence[str], options: Options) -> Audit:
         for session in sessions_of(operands, options._replace(strict=True, use_baseline=False)):
             report = check_session(session) if options.changed_since is None else _check_changed(session)
             files += len(report.files)
-            by_file: dict[str, list[Finding]] = {}
-            for finding in report.findings:
-                by_file.setdefault(finding.file, []).append(finding)
-            named = set(session.home.files)
-            for path in report.files:
-                # A fault in a table, a log or a template counts against each config that reads it.
-                elsewhere = dict.fromkeys(each for each in session.findings_in(path) if each.file != path)
-                findings = [renamed_finding(each, name) for each in (*by_file.get(path, ()), *elsewhere)]
-                unread = [finding for finding in findings if finding.rule in session.policy.unread]
-                found = (
-                    list(_audit_file(session, path, findings, name)) if session.results[path].configs else []
-                )
-                if not found and (unread or path in named):
-                    found = [_unaudited(name(path), unread)]
-                configs += found
+            configs += _audit_report(session, report, name)
     return Audit(configs, files, date.today(), options.changed_since)
+
+
+def _audit_report(session: Session, report: Report, name: Namer) -> Iterator[AuditedConfig]:
+    by_file: dict[str, list[Finding]] = {}
+    for finding in report.findings:
+        by_file.setdefault(finding.file, []).append(finding)
+    named = set(session.home.files)
+    for path in report.files:
+        # A fault in a table, a log or a template counts against each config that reads it.
+        elsewhere = dict.fromkeys(each for each in session.findings_in(path) if each.file != path)
+        findings = [renamed_finding(each, name) for each in (*by_file.get(path, ()), *elsewhere)]
+        unread = [finding for finding in findings if finding.rule in session.policy.unread]
+        found = list(_audit_file(session, path, findings, name)) if session.results[path].configs else []
+        if not found and (unread or path in named):
+            found = [_unaudited(name(path), unread)]
+        yield from found
 
 
 def _check_changed(session: Session) -> Report:

@@ -234,11 +234,9 @@ def _unless_blank(stated: float | None, computed: float | None) -> dict[str, Cel
 
 
 def _notes(budget: Budget, composed: Composition) -> tuple[str, ...]:
-    notes = (
-        ["For u_c and U, the value is the stated one and the contribution is recomputed."]
-        if composed.u_c
-        else []
-    )
+    notes = []
+    if composed.u_c:
+        notes.append("For u_c and U, the value is the stated one and the contribution is recomputed.")
     if composed.u_c is None:
         notes.append(f"u_c is not computed: {composed.obstacle}")
     if composed.least:

@@ -23,35 +23,20 @@ def cards_checklist(document: Document) -> Checklist | None:
     requirements = []
     # A study's own checklist begins with its cards.
     if (cards := card_nodes(root)) and not (root["claims"].items() or root["panel"].mapping):
-        met = f"all fourteen fields are stated in {counted(len(cards), 'card')}"
-        title = "Metric cards are complete and consistent"
-        place = cards[0]["id"].locate()
-        requirements.append(
-            Requirement(
-                "cards",
-                title,
-                "measurement lecture, slide 3",
-                ("CARD.",),
-                place,
-                met,
-                warnings=("CARD.COMPLETE",),
-            )
-        )
+        title, source = "Metric cards are complete and consistent", "measurement lecture, slide 3"
+        requirements.append(_complete_cards("cards", title, source, cards[0]["id"].locate(), len(cards)))
     if declared := _declared(root):
+        title, source = "Compared metrics are directly comparable", "measurement lecture, slide 20"
+        rules, place = ("COMPARE.", "CARD.REFERENCE"), root["comparisons"].locate()
         met = f"the cards align in {counted(len(declared), 'comparison')}"
-        title = "Compared metrics are directly comparable"
-        rules = ("COMPARE.", "CARD.REFERENCE")
-        requirements.append(
-            Requirement(
-                "comparisons",
-                title,
-                "measurement lecture, slide 20",
-                rules,
-                root["comparisons"].locate(),
-                met,
-            )
-        )
+        requirements.append(Requirement("comparisons", title, source, rules, place, met))
     return Checklist(requirements, []) if requirements else None
+
+
+def _complete_cards(name: str, title: str, source: str, place: Location, count: int) -> Requirement:
+    met = f"all fourteen fields are stated in {counted(count, 'card')}"
+    lacks = "" if count else "there is no metric card"
+    return Requirement(name, title, source, ("CARD.",), place, met, lacks, warnings=("CARD.COMPLETE",))
 
 
 def comparisons(document: Document, context: Context) -> list[tuple[str, Comparison]]:
@@ -89,16 +74,14 @@ def _study_requirements(study: Review) -> Iterator[Requirement]:
     root, panel = study.root, study.panel.value
     size = panel.size if panel else 0
     no_data = "" if size else _NO_DATA
-    yield Requirement(
+    yield _complete_cards(
         "metric-card",
         "Every metric card is complete",
         "measurement lecture, slides 3 and 4",
-        ("CARD.",),
         _place(root, "metric_cards", "metric_card"),
-        f"all fourteen fields are stated in {counted(len(study.cards), 'card')}",
-        lacks="" if study.cards else "there is no metric card",
-        warnings=("CARD.COMPLETE",),
+        len(study.cards),
     )
+    has_design = root["panel"]["design"].is_given
     yield Requirement(
         "panel",
         "The data table matches its design",
@@ -107,9 +90,7 @@ def _study_requirements(study: Review) -> Iterator[Requirement]:
         _place(root, "panel"),
         f"{counted(size, 'row')} fill the design, each with its own key",
         lacks="no `panel` names the data" if not study.names_table else "",
-        unchecked=""
-        if root["panel"]["design"].is_given
-        else "the panel has no `design` to check the rows against",
+        unchecked="" if has_design else "the panel has no `design` to check the rows against",
     )
     yield Requirement(
         "two-scales",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from evallint.analysis.panel import by_surface, status_counts
 from evallint.analysis.recompute.evidence import Evidence
 from evallint.analysis.recompute.family import difference_of, verdict_on
+from evallint.analysis.recompute.mismatches import bracketed
 from evallint.analysis.recompute.review import Review, Variant, variant_of
 from evallint.core.spelling import fold, listing
 from evallint.documents.nodes import Node
@@ -62,31 +63,26 @@ def _figures(
     names = ["estimate", "variance", "interval", *kinds, "p_value", "p_adjusted", "p_positive"]
     for name in filter(None, names):
         single = claim.effect_sizes.get(name) or claim.figure(name)
-        figures: Sequence[Figure] = (
-            (claim.interval or ()) if name == "interval" else [single] if single else ()
-        )
+        figures: Sequence[Figure] = [single] if single else ()
+        if name == "interval":
+            figures = claim.interval or ()
         is_usual = name != ("p_value" if claim.test.method.value == "bayes" else "p_positive")
-        if figures or (not stated_only and is_usual):
-            right = _expected(evidence, study, name, figures)
-            values = [
-                _shown(evidence, name, each.value, figure)
-                for each, figure in zip(right, figures or (None, None), strict=False)
-            ]
-            if figures or right:
-                said = ", ".join(map(str, figures))
-                said = f"[{said}]" if len(figures) == 2 else said
-                yield (
-                    name,
-                    said or None,
-                    values[0] if len(values) == 1 else values or None,
-                    _status(figures, right),
-                )
+        if not figures and (stated_only or not is_usual):
+            continue
+        right = _expected(evidence, study, name, figures)
+        values = [
+            _shown(evidence, name, each.value, figure)
+            for each, figure in zip(right, figures or (None, None), strict=False)
+        ]
+        if figures or right:
+            recomputed = values[0] if len(values) == 1 else values or None
+            yield name, bracketed(figures) if figures else None, recomputed, _status(figures, right)
 
 
 def _expected(evidence: Evidence, study: Review, name: str, figures: Sequence[Figure]) -> list[Expected]:
     if name == "interval":
         bounds = evidence.interval().value
-        return [bounds.low, bounds.high] if bounds else []
+        return bounds.ends if bounds else []
     if name == "p_value":
         return [test.p] if (test := evidence.test().value) else []
     if name == "p_adjusted":
@@ -127,50 +123,46 @@ def _status(figures: Sequence[Figure], right: list[Expected]) -> str:
 
 
 def _contrasts(study: Review, is_blocked: Callable[[Node], bool]) -> Table:
-    rows: list[Row] = []
-    for evidence in study.evidence:
-        claim, delta = evidence.claim, difference_of(evidence)
-        if claim.is_contrast and delta is not None:
-            bounds = evidence.interval().value
-            ends = (bounds.low, bounds.high) if bounds else claim.interval if not study.names_table else None
-            raw, verdict = study.family.raw(evidence), verdict_on(evidence, study.family)
-            promotion = None
-            if claim.is_promoted and (is_blocked(claim.node) or (verdict and not verdict.is_significant)):
-                promotion = "blocked"
-            elif claim.is_promoted:
-                promotion = "yes" if verdict and study.panel.value else NOT_CHECKED
-            rows.append(
-                {
-                    "claim": claim.name,
-                    "estimate": _shown(evidence, "estimate", delta),
-                    "interval": [_shown(evidence, "interval", end.value) for end in ends] if ends else None,
-                    "p": _shown(evidence, "p_value", raw.value) if raw else None,
-                    "p_adjusted": _shown(evidence, "p_adjusted", verdict.p)
-                    if verdict and verdict.p is not None
-                    else None,
-                    "significant": verdict.is_significant if verdict else None,
-                    "promoted": promotion == "yes",
-                    "promotion": promotion,
-                }
-            )
+    contrasts = [each for each in study.evidence if each.is_contrast and each.known_estimate()]
+    rows = [_contrast_row(each, study, is_blocked) for each in contrasts]
     columns = {"claim": "Claim", "estimate": "Δ", "interval": "Interval", "p": "p", "p_adjusted": "Gate p"}
     columns |= {"significant": "Significant", "promotion": "Promoted"}
     notes = ["Δ is candidate minus baseline."]
     if any(row["p_adjusted"] is not None for row in rows):
         notes.append(f"The gate p is after {study.family}.")
-    if any(
-        evidence.estimate().value is None and difference_of(evidence) is not None
-        for evidence in study.evidence
-        if evidence.claim.is_contrast
-    ):
+    if any(each.estimate().value is None for each in contrasts):
         notes.append("Figures that could not be recomputed are shown as stated.")
     chart = Chart("forest", "claim", "estimate", "interval")
     return Table("contrasts", "Contrasts", columns, rows, tuple(notes), chart)
 
 
+def _contrast_row(evidence: Evidence, study: Review, is_blocked: Callable[[Node], bool]) -> Row:
+    def shown(name: str, value: float | None) -> Cell:
+        return None if value is None else _shown(evidence, name, value)
+
+    claim, raw, verdict = evidence.claim, study.family.raw(evidence), verdict_on(evidence, study.family)
+    # Beside a table, a stated interval would be taken for a recomputed one.
+    ends = evidence.known_interval() if evidence.interval().value or not study.names_table else []
+    promotion = None
+    if claim.is_promoted and (is_blocked(claim.node) or (verdict and not verdict.is_significant)):
+        promotion = "blocked"
+    elif claim.is_promoted:
+        promotion = "yes" if verdict and study.panel.value else NOT_CHECKED
+    return {
+        "claim": claim.name,
+        "estimate": shown("estimate", difference_of(evidence)),
+        "interval": [_shown(evidence, "interval", end) for end in ends] or None,
+        "p": shown("p_value", raw.value if raw else None),
+        "p_adjusted": shown("p_adjusted", verdict.p if verdict else None),
+        "significant": verdict.is_significant if verdict else None,
+        "promoted": promotion == "yes",
+        "promotion": promotion,
+    }
+
+
 def _sensitivities(study: Review) -> Table:
     rows: list[Row] = []
-    for entry in study.sensitivities:
+    for entry in (entry for entry in study.sensitivities if entry.mapping):
         row: Row = {key: label_of(entry[key]) for key in ("id", "axis", "status")}
         row |= {"primary": None, "alternate": None, "found": NOT_CHECKED}
         if isinstance(variant := variant_of(entry, study), Variant):
@@ -181,7 +173,7 @@ def _sensitivities(study: Review) -> Table:
             }
             stable = "stable" if variant.has_threshold else "stable; no `material` size is declared"
             row["found"] = next(iter(variant.changes), stable)
-        rows += [row] if entry.mapping else []
+        rows.append(row)
     columns = {"id": "Variant", "axis": "Axis", "primary": "Primary", "alternate": "Alternate"}
     return Table("sensitivities", "Sensitivity grid", columns | {"status": "Stated", "found": "Found"}, rows)
 
@@ -211,14 +203,8 @@ def panel_tables(panel: Panel, cards: list[WrittenCard]) -> Iterator[Table]:
             for block, rows, mean, cells in blocks:
                 place: Row = {"series": series, "block": block or None}
                 if len(blocks) > 1:
-                    drift.append(
-                        place
-                        | {
-                            "rows": rows,
-                            "mean": rounded(mean, against=size),
-                            "change": rounded(mean - means[0], against=size),
-                        }
-                    )
+                    level, change = (rounded(value, against=size) for value in (mean, mean - means[0]))
+                    drift.append(place | {"rows": rows, "mean": level, "change": change})
                 if cells:
                     counts: Row = {"cells": cells.cells, "disagreeing": cells.disagreeing}
                     within.append(place | counts | {"variance": rounded(cells.mean_variance)})
