@@ -262,6 +262,7 @@ def test_a_task_with_a_broken_include_is_not_compared(compare):
 def test_two_group_files(compare):
     text = "group: suite\ntask: [a, b]\naggregate_metric_list: [{metric: acc}]\n"
     assert compare(text, text.replace("a, b", "b, a"), ".yaml").verdict == "undetermined"
+    assert differing(compare(text, text + "description: Be brief.\n", ".yaml")) == ["query_frame"]
     assert differing(compare(text, text.replace("acc", "acc, weight_by_size: false"), ".yaml")) == [
         "aggregation"
     ]

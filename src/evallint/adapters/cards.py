@@ -1,16 +1,13 @@
-"""Finding cards: those that a file holds, and the one that `id`, `id@version` or `file#id` names."""
+"""Finding the written card that `id`, `id@version` or `file#id` names."""
 
 from __future__ import annotations
 
-from evallint.core.findings import EvallintError
-from evallint.core.spelling import Suggester, counted, did_you_mean, listing
+from evallint.core.spelling import Suggester, counted, listing
 from evallint.documents.nodes import Node
-from evallint.documents.reader import Reader
 from evallint.documents.source import Source
 from evallint.documents.workspace import OutsideProject
 from evallint.language.context import Context, Failure
-from evallint.model.card import Card
-from evallint.model.written_card import as_name, card_id, card_nodes_in, version_of, written_cards
+from evallint.model.written_card import as_name, card_id, card_nodes_in, version_of
 
 _MOST_SHOWN = 3
 
@@ -86,36 +83,3 @@ def _only(reference: Node, found: list[Node], name: str, where: str, suggest: Su
     known = suggest.choices[:7]
     advice = suggest(name) or (f"the ids there include {listing(known)}" if known else "")
     return Failure(reference, f"{where} has no card '{name}'", "no such card", advice)
-
-
-def read_cards(path: str, reader: Reader) -> list[Card]:
-    """Raises EvallintError rather than give no card, since no card must never pass for agreement."""
-    return reader.workspace.once(("cards", path), lambda: _read(path, reader))
-
-
-def cards_named(cards: list[Card], name: str, file: str) -> list[Card]:
-    """All of them for no name. A task's name takes all its metrics. Raises EvallintError."""
-    if not name:
-        return cards
-    found = [card for card in cards if name in (card.name, _bare_name(card), card.subject)]
-    if len(found) == 1 or any(card.subject for card in found):
-        return found
-    names = [card.name for card in found or cards]
-    if found:
-        raise EvallintError(
-            f"'{name}' is ambiguous in {file}", help=f"it could be {listing(names, 'or', most=40)}"
-        )
-    advice = f"{did_you_mean(name, names[:2000])} the ids there are {listing(names, most=40)}"
-    raise EvallintError(f"{file} has no card '{name}'", help=advice.strip())
-
-
-def _bare_name(card: Card) -> str:
-    return card.task or card.name.rpartition("@")[0]
-
-
-def _read(path: str, reader: Reader) -> list[Card]:
-    cards = [result.card for run in reader.runs(path) for result in run.results]
-    if not (cards := cards or written_cards(reader.source(path).sound())):
-        advice = "give a file with `metric_card` or `metric_cards`, lm-eval results or tasks, or a model card"
-        raise EvallintError(f"{reader.workspace.show(path)} holds no metric card", help=advice)
-    return cards

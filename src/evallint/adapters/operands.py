@@ -6,17 +6,18 @@ import os
 import re
 from collections.abc import Iterator
 
-from evallint.adapters.cards import cards_named, read_cards
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import counted, did_you_mean, listing
+from evallint.documents.globs import has_wildcard
 from evallint.documents.reader import Reader
 from evallint.documents.workspace import OutsideProject
+from evallint.model.card import Card
 from evallint.model.run import Operand, Result, Run
+from evallint.model.written_card import written_cards
 
 TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet")
-_IN_A_FOLDER = (".json", ".yaml", ".yml", ".md")
+DOCUMENTS = (".json", ".yaml", ".yml", ".md")
 _NEVER_ENTERED = re.compile(r"node_modules|\.(?!eval_results$).*")
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 def split_name(written: str, folder: str) -> tuple[str, str]:
@@ -29,7 +30,7 @@ def split_name(written: str, folder: str) -> tuple[str, str]:
 
 def fixed_part(path: str) -> str:
     """The folder above a glob's first wildcard. Any other path is itself."""
-    while _WILDCARD.search(path) and not os.path.lexists(path):
+    while has_wildcard(path) and not os.path.lexists(path):
         path = os.path.dirname(path)
     return path or os.curdir
 
@@ -48,7 +49,8 @@ def read_operands(file: str, name: str, path: str, reader: Reader) -> list[Opera
     workspace = reader.workspace
     if workspace.is_file(path):
         if not (runs := _runs_in(path, reader)):
-            return [Operand(file, cards_named(read_cards(path, reader), name, file), bool(name))]
+            cards = workspace.once(("cards", path), lambda: _written_cards(path, reader))
+            return [Operand(file, _cards_named(cards, name, file), bool(name))]
         operands = [_operand(file, [(run, result) for result in run.results], [run], {}) for run in runs]
         if not any(operand.cards for operand in operands):
             failure = operands[0].failure
@@ -66,8 +68,16 @@ def _runs_in(path: str, reader: Reader) -> list[Run]:
     return reader.workspace.once(("runs", path), lambda: reader.runs(path))
 
 
+def _written_cards(path: str, reader: Reader) -> list[Card]:
+    """Raises EvallintError rather than give no card, since no card must never pass for agreement."""
+    if not (cards := written_cards(reader.source(path).sound())):
+        advice = "give a file with `metric_card` or `metric_cards`, lm-eval results or tasks, or a model card"
+        raise EvallintError(f"{reader.workspace.show(path)} holds no metric card", help=advice)
+    return cards
+
+
 def _newest(file: str, path: str, reader: Reader) -> list[Operand]:
-    top = fixed_part(path) if _WILDCARD.search(file) else path
+    top = fixed_part(path) if has_wildcard(file) else path
     written = file if top == path else fixed_part(file)
     if not reader.workspace.is_folder(top):
         raise EvallintError(f"there is no file or folder {file}")
@@ -108,15 +118,12 @@ def _as_written(path: str, top: str, written: str) -> str:
 def _operand(file: str, chosen: list[tuple[Run, Result]], runs: list[Run], shown: dict[str, str]) -> Operand:
     """A failed run counts unless its task was run again later."""
     used = list({id(run): run for run, _ in chosen}.values())
-    failed = next(
-        (
-            run
-            for run in (*used, *{run.task: run for run in runs}.values())
-            if run.failure and run.failure.value
-        ),
-        None,
-    )
-    failure = str(failed.failure.value) if failed and failed.failure else ""
+    latest = {run.task: run for run in runs}.values()
+    failure = ""
+    for run in (*used, *latest):
+        if run.failure and run.failure.value:
+            failure = f"{run.failure.value} ({shown[run.file]})" if shown else run.failure.value
+            break
     return Operand(
         file,
         [result.card for _, result in chosen],
@@ -124,7 +131,7 @@ def _operand(file: str, chosen: list[tuple[Run, Result]], runs: list[Run], shown
         system=runs[0].system,
         used=tuple(dict.fromkeys(shown[run.file] for run in used if shown)),
         passed_over=len(runs) - len(used) if shown else 0,
-        failure=f"{failure} ({shown[failed.file]})" if failed and shown else failure,
+        failure=failure,
     )
 
 
@@ -141,7 +148,7 @@ def _named(operands: list[Operand], name: str, file: str) -> list[Operand]:
     chosen = []
     for operand in operands:
         try:
-            wanted = set(map(id, cards_named(list(operand.cards), name, file)))
+            wanted = set(map(id, _cards_named(list(operand.cards), name, file)))
         except EvallintError:
             if len(operands) == 1:
                 raise
@@ -159,12 +166,32 @@ def _named(operands: list[Operand], name: str, file: str) -> list[Operand]:
     return chosen
 
 
+def _cards_named(cards: list[Card], name: str, file: str) -> list[Card]:
+    """All of them for no name. A task's name takes all its metrics. Raises EvallintError."""
+    if not name:
+        return cards
+    found = [card for card in cards if name in (card.name, _bare_name(card), card.subject)]
+    if len(found) == 1 or any(card.subject for card in found):
+        return found
+    names = [card.name for card in found or cards]
+    if found:
+        raise EvallintError(
+            f"'{name}' is ambiguous in {file}", help=f"it could be {listing(names, 'or', most=40)}"
+        )
+    advice = f"{did_you_mean(name, names[:2000])} the ids there are {listing(names, most=40)}"
+    raise EvallintError(f"{file} has no card '{name}'", help=advice.strip())
+
+
+def _bare_name(card: Card) -> str:
+    return card.task or card.name.rpartition("@")[0]
+
+
 def _files_in(folder: str, reader: Reader, seen: set[str], also: tuple[str, ...]) -> Iterator[str]:
     workspace = reader.workspace
     names = workspace.names_in(folder)
     for name in () if "pyvenv.cfg" in names else names:
         path = os.path.join(folder, name)
-        is_wanted = name.lower().endswith(_IN_A_FOLDER + reader.suffixes + also)
+        is_wanted = name.lower().endswith(DOCUMENTS + reader.suffixes + also)
         if _NEVER_ENTERED.fullmatch(name) or not (is_wanted or os.path.isdir(path)):
             continue
         try:
@@ -183,7 +210,7 @@ def _require_undamaged(path: str, reader: Reader) -> None:
     if not source.raw.strip() and re.search(r"(result|\d{4}-\d\d-\d\d).*\.json$", os.path.basename(path)):
         advice = "wait until the run has written it, or delete it"
         raise EvallintError(f"{reader.workspace.show(path)} is empty", help=advice)
-    if source.is_readable or path.lower().endswith(_IN_A_FOLDER[1:]):
+    if source.is_readable or path.lower().endswith((".yaml", ".yml", ".md")):
         return
     signs = (sign for adapter in reader.adapters.values() for sign in adapter.signs[:1])
     if not source.raw or any(f'"{sign}"'.encode() in source.raw for sign in signs):

@@ -13,6 +13,7 @@ from typing import Any
 
 from evallint.adapters.promptfoo import JUDGED, is_config
 from evallint.core.spelling import nearest
+from evallint.documents.globs import has_wildcard
 from evallint.documents.nodes import Node, documents_of
 from evallint.documents.text import decode
 from evallint.documents.workspace import OutsideProject
@@ -105,9 +106,8 @@ class Test(Record):
         """None where code or an unread file may set some."""
         config, found = self.config, dict[str, Node]()
         for owner in (config.default.node, *self._scenario, self.node):
-            if (not isinstance(owner.value, dict | None) and owner.exists) or owner["options"][
-                "transformVars"
-            ].exists:
+            is_unread = owner.exists and not isinstance(owner.value, dict | None)
+            if is_unread or owner["options"]["transformVars"].exists:
                 return None
             for block in config.entries(owner["vars"]):
                 if type(block.value) is not dict or "$ref" in block.value:
@@ -155,6 +155,7 @@ class Config(Record):
     def __init__(self, node: Node, context: Context) -> None:
         super().__init__(node, context)
         self._files: dict[str, Node] = {}
+        self._following: set[object] = set()
         default = next(iter(self.entries(node["defaultTest"])), node["defaultTest"])
         # An extension may rewrite any test before it runs.
         self.has_default = not (default.text or default["$ref"].exists or node["extensions"].value)
@@ -205,10 +206,6 @@ class Config(Record):
             return [node]
         return self.context.once(("promptfoo entries", self.node.document, key), followed)
 
-    @computed
-    def _following(self) -> set[object]:
-        return set()
-
     def _root_of(self, path: str) -> Node | None:
         if path not in self._files and (documents := documents_of(self.context.workspace.source(path))):
             self._files[path] = documents[0].root
@@ -218,18 +215,14 @@ class Config(Record):
         """The files that a reference names. None if that cannot be told from the project."""
         name = re.sub(r"(\.\w+)(?::[\w.:]+|#.*)$", r"\1", (reference.text or "").removeprefix(_SCHEME))
         folder, base = os.path.split(name)
-        if (
-            re.search(r"[{}$\\~]|://|^/", name)
-            or re.search(r"[*?\[]", folder)
-            or self.node["basePath"].exists
-        ):
+        if re.search(r"[{}$\\~]|://|^/", name) or has_wildcard(folder) or self.node["basePath"].exists:
             return None
         workspace = self.context.workspace
         # In a file of tests, some paths are relative to that file and some to the config.
         for beside in dict.fromkeys((self.node.document.source.path, reference.document.source.path)):
             try:
                 names = [name]
-                if re.search(r"[*?\[]", base) and not workspace.is_file(workspace.resolve(name, beside)):
+                if has_wildcard(base) and not workspace.is_file(workspace.resolve(name, beside)):
                     listed = workspace.names_in(workspace.resolve(folder or ".", beside))
                     names = [os.path.join(folder, each) for each in listed if fnmatchcase(each, base)]
                 paths = [workspace.resolve(each, beside) for each in names]
@@ -248,17 +241,12 @@ class Config(Record):
     def inherited(self, own: list[Node], tests: list[Test], *path: str) -> Field[Node]:
         """The first of `own` that is given, or else a setting that all these tests have or inherit."""
 
-        def setting(test: Test) -> Node:
-            return test.node.document.at((*test.node.path, *path))
+        def setting(owner: Node) -> Node:
+            return owner.document.at((*owner.path, *path))
 
-        stated = [setting(test) for test in tests]
-        shared = [each.document.at((*each.path, *path)) for each in self.scenario_settings]
-        for node in (
-            *own,
-            setting(self.default),
-            *shared,
-            *(stated if all(s.is_given for s in stated) else ()),
-        ):
+        shared = map(setting, (self.default.node, *self.scenario_settings))
+        stated = [setting(test.node) for test in tests]
+        for node in (*own, *shared, *(stated if all(each.is_given for each in stated) else ())):
             if node.is_given:
                 return Field(node, "given", node)
         return Field(self.node, "absent") if self.has_default else Field(self.node, "default", self.node)
@@ -268,7 +256,7 @@ class Config(Record):
         prompts = self.node["prompts"]
         if prompts.mapping:
             return [each.holding(each.key) for each in prompts.children()]
-        return [p if p.text else p["raw"] if p["raw"].exists else p["id"] for p in prompts.one_or_many()]
+        return [p if p.text else p["raw" if p["raw"].exists else "id"] for p in prompts.one_or_many()]
 
     @computed
     def _templates(self) -> list[tuple[Node, str]]:
@@ -348,11 +336,8 @@ class Config(Record):
 
     @computed
     def missing_files(self) -> list[Node]:
-        bare = [
-            n
-            for n in (*self._prompts, *self.node["tests"].one_or_many())
-            if _BARE_FILE.fullmatch(n.text or "")
-        ]
+        listed = (*self._prompts, *self.node["tests"].one_or_many())
+        bare = [node for node in listed if _BARE_FILE.fullmatch(node.text or "")]
         roots = [each for each in self.node.children() if each.key != "outputPath"]
         roots += [test.node for test in self.tests if test.node.document is not self.node.document]
         named = [

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from evallint.adapters.cards import find_card, referenced_file
 from evallint.adapters.unread import unread_claims, unread_table
@@ -16,7 +15,6 @@ from evallint.analysis.recompute.review import Review, Sensitivity
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Document, Node
-from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.language.context import Context, Failure
 from evallint.language.facts import address_of
 from evallint.language.values import show
@@ -29,12 +27,9 @@ from evallint.model.test_plan import TestPlan
 from evallint.model.written_card import WrittenCard, as_name, card_nodes
 
 if TYPE_CHECKING:
-    from evallint.model.columns import Column
     from evallint.model.panel import Panel
     from evallint.model.run import Result
-    from evallint.stats.arrays import Floats
 
-T = TypeVar("T")
 _PANEL_KEYS = {"columns", "design", "cells", "statuses"}
 
 
@@ -48,17 +43,11 @@ def panel_of(context: Context, document: Document) -> Field[Panel]:
     name = root["panel"]["data"].text
     # `panel` is an everyday word, and a dashboard's may have `data` too.
     if not name or not ("." in name or _PANEL_KEYS & root["panel"].mapping.keys()):
-        is_study = any("card" in claim.mapping for claim in root["claims"].items())
-        stray = (
-            context.once(("unread table", document), partial(unread_table, root, context.workspace))
-            if is_study
-            else None
-        )
-        return (
-            Field(root["panel"], "unknown", fault=stray, topic="unread")
-            if stray
-            else Field(root["panel"], "absent")
-        )
+        if any("card" in claim.mapping for claim in root["claims"].items()):
+            stray = context.once(("unread table", document), partial(unread_table, root, context.workspace))
+            if stray:
+                return Field(root["panel"], "unknown", fault=stray, topic="unread")
+        return Field(root["panel"], "absent")
     return context.once(
         ("panel", document), partial(derive, root["panel"], partial(_read_panel, context, root))
     )
@@ -117,14 +106,9 @@ def sensitivities(context: Context, root: Node) -> list[Sensitivity]:
 class CardInStudy(WrittenCard):
     """A card, with what the rest of its document says of it."""
 
-    FIELDS = WrittenCard.FIELDS | {
-        "test",
-        "is_promoted",
-        "unweighted_strata",
-        "unsealed_changes",
-        "replicates",
-        "target_level",
-    }
+    FIELDS = WrittenCard.FIELDS.union(
+        ("test", "is_promoted", "unweighted_strata", "unsealed_changes", "replicates", "target_level")
+    )
 
     @property
     def test(self) -> TestPlan:
@@ -218,6 +202,7 @@ def _read_study(context: Context, root: Node) -> Review:
 
 
 def _read_panel(context: Context, root: Node) -> Panel:
+    from evallint.adapters.tables import PanelTable
     from evallint.model.panel import Panel
 
     labels = [
@@ -228,42 +213,5 @@ def _read_panel(context: Context, root: Node) -> Panel:
     ]
     outcomes = [label_of(WrittenCard(card).column) for card in card_nodes(root)]
     return Panel(
-        root["panel"], partial(_PanelTable, root["panel"]["data"], context.workspace), labels, outcomes
+        root["panel"], partial(PanelTable, root["panel"]["data"], context.workspace), labels, outcomes
     )
-
-
-class _PanelTable:
-    """The file that `panel.data` names. What keeps it from being read is a fault of that key."""
-
-    def __init__(self, data: Node, workspace: Workspace, expected: set[str]) -> None:
-        from evallint.adapters import tables
-
-        self._data, self._tables = data, tables
-        self._file = self._read(tables.open_table, self._path(workspace), expected)
-        self.header, self.lines = self._file.header, tables.row_lines(self._file)
-
-    def columns(self, labels: set[int], outcomes: set[int]) -> tuple[dict[int, Column], dict[int, Floats]]:
-        return self._read(self._tables.read_columns, self._file, labels, outcomes)
-
-    def cell(self, row: int, position: int) -> str:
-        return self._read(self._tables.read_cell, self._file, row, position)
-
-    def _path(self, workspace: Workspace) -> str:
-        if "://" in self._data.value:
-            raise self._unreadable("it is an address, and nothing is fetched")
-        try:
-            path = workspace.resolve(label_of(self._data), self._data.home.source.path)
-        except OutsideProject:
-            raise self._unreadable("it is outside the project") from None
-        if not workspace.is_file(path):
-            raise self._unreadable("there is no such file; the name is relative to this file")
-        return path
-
-    def _read(self, read: Callable[..., T], *arguments: object) -> T:
-        try:
-            return read(*arguments)
-        except (self._tables.TableError, OSError) as error:
-            raise self._unreadable(getattr(error, "strerror", error)) from None
-
-    def _unreadable(self, cause: object) -> NoValue:
-        return NoValue(Failure(self._data, f"{label_of(self._data)} cannot be read: {cause}"), "table")

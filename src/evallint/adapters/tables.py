@@ -12,19 +12,26 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO, TypeVar
 
 import duckdb
 import numpy as np
 
+from evallint.core.files import MAX_LOG_BYTES
 from evallint.core.spelling import fold, listing
+from evallint.documents.nodes import Node
+from evallint.documents.workspace import OutsideProject, Workspace
+from evallint.language.context import Failure
 from evallint.model.columns import Column
+from evallint.model.field import NoValue
+from evallint.model.labels import label_of
 from evallint.stats.arrays import MAX_MAGNITUDE, Floats
 
-MAX_FILE_BYTES = 1_000_000_000
+T = TypeVar("T")
+
 MAX_ROWS = 10_000_000
 MAX_ROW_BYTES = 100_000_000
 MAX_KEYS = 10_000
@@ -122,8 +129,8 @@ class _Record(NamedTuple):
 def open_table(path: str, expected: Collection[str]) -> TableFile:
     """`expected` are column names, which tell the header from a title above it."""
     suffix = os.path.splitext(path)[1].lower()
-    if os.path.getsize(path) > MAX_FILE_BYTES:
-        raise TableError(f"it is larger than {MAX_FILE_BYTES // 10**9} GB")
+    if os.path.getsize(path) > MAX_LOG_BYTES:
+        raise TableError(f"it is larger than {MAX_LOG_BYTES // 10**9} GB")
     start = _first_bytes(path)
     if start.startswith(_LFS_POINTER):
         raise TableError("it is a Git LFS pointer, not the table itself; run `git lfs pull`")
@@ -192,6 +199,41 @@ def row_lines(file: TableFile) -> Iterator[int]:
     elif file.is_json_lines:
         with _as_text(file.path) as stream:
             yield from (number for number, line in enumerate(stream, 1) if line.strip())
+
+
+class PanelTable:
+    """The file that `panel.data` names. What keeps it from being read is a fault of that key."""
+
+    def __init__(self, data: Node, workspace: Workspace, expected: set[str]) -> None:
+        self._data = data
+        self._file = self._read(open_table, self._path(workspace), expected)
+        self.header, self.lines = self._file.header, row_lines(self._file)
+
+    def columns(self, labels: set[int], outcomes: set[int]) -> tuple[dict[int, Column], dict[int, Floats]]:
+        return self._read(read_columns, self._file, labels, outcomes)
+
+    def cell(self, row: int, position: int) -> str:
+        return self._read(read_cell, self._file, row, position)
+
+    def _path(self, workspace: Workspace) -> str:
+        if "://" in self._data.value:
+            raise self._unreadable("it is an address, and nothing is fetched")
+        try:
+            path = workspace.resolve(label_of(self._data), self._data.home.source.path)
+        except OutsideProject:
+            raise self._unreadable("it is outside the project") from None
+        if not workspace.is_file(path):
+            raise self._unreadable("there is no such file; the name is relative to this file")
+        return path
+
+    def _read(self, read: Callable[..., T], *arguments: object) -> T:
+        try:
+            return read(*arguments)
+        except (TableError, OSError) as error:
+            raise self._unreadable(getattr(error, "strerror", error)) from None
+
+    def _unreadable(self, cause: object) -> NoValue:
+        return NoValue(Failure(self._data, f"{label_of(self._data)} cannot be read: {cause}"), "table")
 
 
 def _line_of(file: TableFile, row: int) -> int:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 
 from evallint.adapters.cards import cards_of_file, find_card, referenced_file
-from evallint.adapters.operands import TABLES, operands_beside, split_name
+from evallint.adapters.operands import DOCUMENTS, TABLES, operands_beside, split_name
 from evallint.adapters.studies import card_of_claim
 from evallint.analysis.comparability import align
 from evallint.analysis.comparison import (
@@ -30,13 +30,18 @@ from evallint.language.facts import Fact, address_of
 from evallint.model.card import ALIGNMENT_FIELDS, UNKNOWN_KEYS, Card
 from evallint.model.meaning import lexicon_of
 from evallint.model.run import Operand
-from evallint.model.written_card import (
-    WrittenCard,
-    card_id,
-    card_nodes_in,
-    version_of,
-    version_order,
-)
+from evallint.model.written_card import WrittenCard, card_id, card_nodes_in, version_of, version_order
+
+_ARE_NOT = f"are {WORDS['not_directly_comparable']}"
+# One metric is measured on many surfaces and at many times under the same label.
+_FREE_UNDER_ONE_LABEL = ("surface", "time")
+_BOUND_BY_A_LABEL = [
+    part
+    for name, parts in ALIGNMENT_FIELDS.items()
+    if name not in _FREE_UNDER_ONE_LABEL
+    for part in parts
+    if part != UNKNOWN_KEYS
+]
 
 
 def card_fact(context: Context, card: Node) -> tuple[str | None, str]:
@@ -44,23 +49,28 @@ def card_fact(context: Context, card: Node) -> tuple[str | None, str]:
 
 
 def label_fact(context: Context, label: Node) -> tuple[str | None, list[str | None]]:
-    return meaning(context, label), card_signature(context, label.parent or label)
+    return _meaning(context, label), _card_signature(context, label.parent or label)
 
 
 def names_one_card(context: Context, node: Node) -> Iterator[Failure]:
     """Of a claim's `card`, a comparison's `cards`, or a card itself."""
-    return {"card": card_exists, "cards": cards_exist}.get(str(node.key), is_only_definition)(context, node)
+    if node.key == "cards":
+        yield from _cards_exist(context, node)
+    elif node.key != "card":
+        yield from _is_only_definition(context, node)
+    elif isinstance(found := card_of_claim(context, node), Failure):
+        yield found
 
 
 def none_differs(context: Context, declared: Node) -> Iterator[Failure]:
-    return has_no_pair(context, declared, "not_directly_comparable")
+    return _has_no_pair(context, declared, "not_directly_comparable")
 
 
 def none_is_undetermined(context: Context, declared: Node) -> Iterator[Failure]:
-    return has_no_pair(context, declared, "undetermined")
+    return _has_no_pair(context, declared, "undetermined")
 
 
-def is_only_definition(context: Context, card: Node) -> Iterator[Failure]:
+def _is_only_definition(context: Context, card: Node) -> Iterator[Failure]:
     """Two cards of one file may share an id only if their versions differ."""
     source = card.document.source
     firsts = context.once("first definitions", lambda: _first_definitions(context, source))
@@ -82,33 +92,14 @@ def _first_definitions(context: Context, source: Source) -> dict[object, Node]:
     return {_identity(card): card for card in cards}
 
 
-def card_exists(context: Context, reference: Node) -> Iterator[Failure]:
-    if isinstance(found := card_of_claim(context, reference), Failure):
-        yield found
-
-
-_ARE_NOT = f"are {WORDS['not_directly_comparable']}"
-_FILE_SUFFIXES = (".json", ".yaml", ".yml", ".md")
-# One metric is measured on many surfaces and at many times under the same label.
-_FREE_UNDER_ONE_LABEL = ("surface", "time")
-_BOUND_BY_A_LABEL = [
-    part
-    for name, parts in ALIGNMENT_FIELDS.items()
-    if name not in _FREE_UNDER_ONE_LABEL
-    for part in parts
-    if part != UNKNOWN_KEYS
-]
-
-
-def cards_exist(context: Context, references: Node) -> Iterator[Failure]:
-    yield from (
-        found for each in references.items() if isinstance(found := _operands(context, each), Failure)
-    )
-    fault = (
-        _outcome(context, references.parent) if references.parent and type(references.value) is list else None
-    )
-    if isinstance(fault, BadTerm) and fault.key == "cards":
-        yield Failure(references, fault.message, help=fault.help)
+def _cards_exist(context: Context, references: Node) -> Iterator[Failure]:
+    for reference in references.items():
+        if isinstance(found := _operands(context, reference), Failure):
+            yield found
+    if references.parent and type(references.value) is list:
+        fault = _outcome(context, references.parent)
+        if isinstance(fault, BadTerm) and fault.key == "cards":
+            yield Failure(references, fault.message, help=fault.help)
 
 
 def can_be_made(context: Context, declared: Node) -> Iterator[Failure]:
@@ -149,7 +140,7 @@ def has_no_notes(context: Context, declared: Node) -> Iterator[Failure]:
         yield Failure(declared["cards"], f"the runs are comparable, but {listing(notes)}")
 
 
-def has_no_pair(context: Context, declared: Node, verdict: str) -> Iterator[Failure]:
+def _has_no_pair(context: Context, declared: Node, verdict: str) -> Iterator[Failure]:
     """One failure for each card that has this verdict with one listed before it."""
     comparison = declared_comparison(context, declared)
     if comparison is None or comparison.verdict != verdict or (comparison.gate and comparison.ok):
@@ -167,12 +158,12 @@ def has_no_pair(context: Context, declared: Node, verdict: str) -> Iterator[Fail
         yield _misaligned(comparison.operands[position].reference or declared, pairs, comparison.files)
 
 
-def meaning(context: Context, node: Node) -> str | None:
+def _meaning(context: Context, node: Node) -> str | None:
     """A value with its spelling taken out, as an alignment sees it."""
     return lexicon_of(context).meaning(node.value) or None if node.is_given else None
 
 
-def card_signature(context: Context, card: Node) -> list[str | None]:
+def _card_signature(context: Context, card: Node) -> list[str | None]:
     signature = lexicon_of(context).signature(WrittenCard(card).for_alignment().fields)
     stated = (signature.get(part) for part in _BOUND_BY_A_LABEL)
     return [text and digest(text.encode(errors="replace"))[:12] for text in stated]
@@ -180,7 +171,7 @@ def card_signature(context: Context, card: Node) -> list[str | None]:
 
 def agrees_with_namesakes(context: Context, label: Node) -> Iterator[Failure]:
     """Each card is held against the first to state each field, so findings grow with cards, not pairs."""
-    key = meaning(context, label)
+    key = _meaning(context, label)
     namesakes = context.facts("card_labels", key) if key else []
     if len(namesakes) < 2:
         return
@@ -188,10 +179,8 @@ def agrees_with_namesakes(context: Context, label: Node) -> Iterator[Failure]:
     if rival is not None and label.parent is not None and (other := rival.node.parent) is not None:
         theirs, ours = WrittenCard(other).for_alignment(), WrittenCard(label.parent).for_alignment()
         if theirs.name == ours.name:
-            theirs, ours = (
-                WrittenCard(n).for_alignment()._replace(name=f"{ours.name}@{version_of(n)}")
-                for n in (other, label.parent)
-            )
+            theirs = theirs._replace(name=f"{theirs.name}@{version_of(other)}")
+            ours = ours._replace(name=f"{ours.name}@{version_of(label.parent)}")
         alignment = align(theirs, ours, _FREE_UNDER_ONE_LABEL, lexicon_of(context))
         if not (fields := alignment.having("differs")):
             return
@@ -226,7 +215,7 @@ def _rivals(namesakes: list[Fact]) -> dict[object, Fact]:
 
 def _declared(context: Context, declared: Node) -> Comparison | BadTerm | None:
     def words(key: str) -> list[str]:
-        return [str(node.value) for node in declared[key].items() or [declared[key]] if node.is_given]
+        return [str(node.value) for node in declared[key].one_or_many() if node.is_given]
 
     found = [_operands(context, reference) for reference in declared["cards"].items()]
     named = [operands for operands in found if not isinstance(operands, Failure)]
@@ -244,24 +233,18 @@ def _operands(context: Context, reference: Node) -> list[Operand] | Failure:
     """A card's id comes first, and then a path."""
     text, config = reference.text or "", reference.home.source.path
     file, name = split_name(text, os.path.dirname(config))
-    is_file = file.lower().endswith(_FILE_SUFFIXES)
+    is_file = file.lower().endswith(DOCUMENTS)
     path = referenced_file(context, reference, file) if is_file and "*" not in file else None
     if isinstance(path, Failure):
         return path
-    has_cards = (
-        path
-        and name
-        and context.workspace.once(("has cards", path), lambda: _has_written_cards(context, path))
-    )
-    if has_cards or not (is_file or _is_path(context, reference, file)):
-        card = find_card(context, reference)
-        if isinstance(card, Failure):
-            return card
-        return [
-            Operand(
-                file if name else "", [WrittenCard(card).for_alignment()], is_chosen=True, reference=reference
-            )
-        ]
+    if (path and name and _has_written_cards(context, path)) or not (
+        is_file or _is_path(context, reference, file)
+    ):
+        node = find_card(context, reference)
+        if isinstance(node, Failure):
+            return node
+        card = WrittenCard(node).for_alignment()
+        return [Operand(file if name else "", [card], is_chosen=True, reference=reference)]
     try:
         return [
             operand._replace(reference=reference) for operand in operands_beside(config, text, context.reader)
@@ -283,7 +266,8 @@ def _is_path(context: Context, reference: Node, file: str) -> bool:
 
 
 def _has_written_cards(context: Context, path: str) -> bool:
-    return bool(card_nodes_in(context.workspace.source(path)))
+    workspace = context.workspace
+    return workspace.once(("has cards", path), lambda: bool(card_nodes_in(workspace.source(path))))
 
 
 def _misaligned(reference: Node, pairs: list[Pair], files: list[str]) -> Failure:

@@ -128,12 +128,10 @@ def scope_is_permitted(context: Context, scope: Node) -> Iterator[Failure]:
         return
     lexicon = lexicon_of(context)
     ceilings = list(_ceilings(context, claim))
-    for word in scope.items() or [scope]:
+    for word in scope.one_or_many():
         for owner, ceiling in ceilings:
-            if word.value == [] or _members(word, lexicon) <= {
-                *_members(ceiling, lexicon),
-                *map(lexicon.words, _WITHIN_ANY_CEILING),
-            }:
+            permitted = _members(ceiling, lexicon).union(map(lexicon.words, _WITHIN_ANY_CEILING))
+            if _members(word, lexicon) <= permitted:
                 continue
             limit = f"has the ceiling {show(ceiling.value)}" if ceiling.is_given else "states no ceiling"
             reason = f"the claim's scope is {show(word.value)}, but {owner} {limit}"
@@ -166,8 +164,5 @@ def _sources(context: Context, claim: Node) -> dict[str, Node]:
 
 def _members(node: Node, lexicon: Lexicon) -> set[str]:
     stated = lexicon.stated("ceiling", node.value) if node.is_given else None
-    return {
-        lexicon.meaning(word)
-        for word in (stated if isinstance(stated, list) else [stated])
-        if word is not None
-    }
+    words = stated if isinstance(stated, list) else [stated]
+    return {lexicon.meaning(word) for word in words if word is not None}

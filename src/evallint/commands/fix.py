@@ -36,9 +36,8 @@ def plan_fixes(operands: Sequence[str], options: Options, *, unsafe: bool = Fals
     """Nothing is written."""
     with collector_paused():
         parts = [_fix_session(session, unsafe) for session in sessions_of(operands, options)]
-    before, after = (
-        reduce(Report.plus, reports) for reports in zip(*(part[1:] for part in parts), strict=True)
-    )
+    before = reduce(Report.plus, (part.before for part in parts))
+    after = reduce(Report.plus, (part.after for part in parts))
     return Fixes([file for part in parts for file in part.files], before, after)
 
 
@@ -106,7 +105,6 @@ def _sift(
         select_adds=bool(session.options.select), overlay=dict(session.workspace.overlay)
     )
     judge = Session(session.home, options._replace(progress=None), session.policy.registry)
-
     named = set(session.home.files)
 
     def evaluate(edited: Contents) -> list[Finding]:

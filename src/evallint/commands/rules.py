@@ -75,9 +75,11 @@ class Catalogue:
             if (finding.rule in self.policy.unread and not own) or COULD_NOT_RUN in finding.message:
                 return f"line {finding.line}: {finding.message}"
         fires = f"the rule fires on line {own[0].line}: {own[0].message}" if own else "the rule does not fire"
-        if not should_fire:
+        if not should_fire and not own:
             has_run = rule.id in report.statistics and report.statistics[rule.id].ran
-            return fires if own else "" if has_run else "the rule selects nothing in it, so it proves nothing"
+            return "" if has_run else "the rule selects nothing in it, so it proves nothing"
+        if not should_fire:
+            return fires
         if any(
             example.line in (None, finding.line) and example.message in finding.message for finding in own
         ):

@@ -115,12 +115,14 @@ class OddUnit(Record):
         super().__init__(node)
         self.unit = amount.unit
         self.amount = f"{amount.number:.12g} {amount.unit}"
-        self.in_si = (
-            unit.show_in_si(amount.number, is_difference=is_difference) if isinstance(unit, Unit) else None
-        )
-        self.problem = None if isinstance(unit, Unit) else unit[0]
-        self.advice = None if isinstance(unit, Unit) else unit[1]
-        if is_difference and isinstance(unit, Unit) and unit.offset:
+        self.in_si: str | None = None
+        self.problem: str | None = None
+        self.advice: str | None = None
+        if isinstance(unit, BadUnit):
+            self.problem, self.advice = unit.reason, unit.help
+            return
+        self.in_si = unit.show_in_si(amount.number, is_difference=is_difference)
+        if is_difference and unit.offset:
             self.amount = f"a difference of {self.amount}"
 
 

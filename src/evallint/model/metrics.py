@@ -84,9 +84,8 @@ class Metric(Record):
     def results(self) -> list[Node]:
         """The `result.value` of each budget whose measurand it is, in the metric's unit."""
         found = []
-        for result in self.context.once(("results", self.node.document), self._results_by_metric).get(
-            self.node.path, ()
-        ):
+        by_metric = self.context.once(("results", self.node.document), self._results_by_metric)
+        for result in by_metric.get(self.node.path, ()):
             unit = result["unit"].value if result["unit"].is_given else ""
             if (value := self.in_own_unit(result["value"].value, unit)) is not None:
                 found.append(result["value"].holding(value))
@@ -132,9 +131,8 @@ def _has_distinct_names(listed: object) -> bool:
     """The usual case, told without a node for each metric. False leaves it open."""
     if type(listed) is not list:
         return False
-    return len(
-        {name for item in listed if type(item) is dict and type(name := item.get("name")) is str}
-    ) == len(listed)
+    names = {name for item in listed if type(item) is dict and type(name := item.get("name")) is str}
+    return len(names) == len(listed)
 
 
 def repeated_metrics(context: Context, root: Node) -> list[Metric]:

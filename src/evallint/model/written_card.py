@@ -24,6 +24,10 @@ from evallint.model.meaning import REPLICATES, Lexicon, in_order, interval_entri
 POOLED_ESTIMATORS = ("complete_row", "designed_event")
 WEIGHTED_ESTIMATORS = ("equal_stratum", "target_weighted")
 ESTIMATORS = ("complete_row", "equal_query", *WEIGHTED_ESTIMATORS, "designed_event")
+DEFAULT_LEVEL = 0.95
+BINOMIAL_METHODS = ("wilson", "clopper_pearson", "agresti_coull", "jeffreys")
+SYMMETRIC_METHODS = ("normal", "t", "pooled_t")
+METHODS = (*BINOMIAL_METHODS, *SYMMETRIC_METHODS, "tango", "bootstrap", "bca", "bayes")
 EVENT_UNITS = {
     "mention": "entity-response",
     "citation": "source-response",
@@ -47,6 +51,34 @@ _SCORING_ZERO = re.compile(
 )
 _NOT_ROWS = re.compile(r"\b(?:not|never|rather than|instead of) (?:\w+ )?rows?\b")
 _ROWS = re.compile(r"\b(?:rows?|responses?)\b|^(?:none|false)$")
+_METHOD_OF = {fold(name): name for name in METHODS} | {
+    **dict.fromkeys(("bayesian", "posterior", "beta", "betaposterior", "betabinomial"), "bayes"),
+    **dict.fromkeys(("wald", "z", "clt", "normalapproximation", "stderr", "standarderror"), "normal"),
+    **dict.fromkeys(("exact", "exactbinomial", "exactclopperpearson"), "clopper_pearson"),
+    **dict.fromkeys(("bcabootstrap", "bootstrapbca"), "bca"),
+    "cr2": "t",
+}
+_AROUND_METHOD = {"interval", "ci", "score", "percentile", "seeded", "student", "welch", "paired"}
+_AROUND_METHOD |= {"query", "cluster", "clustered", "stratified", "row", "credible"}
+_DRAWS: dict[str, Any] = {"generator": ("python-random", "numpy"), "endpoints": ("lower", "linear")}
+_ASIDE = re.compile(r"\b(?:descriptive|sensitivity|secondary)\b")
+_WEIGHTED = re.compile(r"(?<!un)weighted|macro")
+_SAID_OF_MISSING = re.compile(r"(?<!not )(?<!never )\b(?:score|count|treat)\w* (?:as )?(?:zero|0)\b")
+_SINGLE = re.compile(r"(?:[01]|one|once|single|none|no)\b")
+_DEFINING = ("column", "range", "strata", "claim_set", "exposure_rule")
+_ABOUT_THE_CARD = re.compile(
+    r"id|version|label|frozen|weights_source|decision|name|title|description|(?:note|comment|owner|author|tag)s?|x-.*"
+)
+_KNOWN_KEYS = {*CARD_FIELDS, *ALIASES.values(), *_DEFINING, "higher_is_better"}
+_NAME_LISTS = ("surfaces", "blocks", "strata")
+# Any other list may be of steps, so its order counts.
+_UNORDERED = {*_NAME_LISTS, "event", "denominator", "query_frame", "missing_states", "claim_set", "ceiling"}
+_UNORDERED |= {"languages", "locales", "regions", "subjects", "topics", "domains", "categories", "intents"}
+_UNORDERED |= {"tasks", "datasets", "splits", "models", "statuses", "seeds", "stop", "until"}
+_EQUAL_WEIGHTS = re.compile(r"(?:equal(?:ly)?|uniform)(?: weight(?:s|ed|ing)?)?|unweighted|none|1")
+_RETRIES = re.compile(r"(?:retry )?(\w+)(?: retry| retries| times)?")
+_COUNT_OF = dict.fromkeys(("none", "no", "never", "false", "off", "zero"), "0")
+_COUNT_OF |= {"once": "1", "one": "1", "twice": "2", "two": "2", "three": "3"}
 
 
 def words_of(node: Node) -> str:
@@ -103,49 +135,6 @@ def version_order(version: str) -> tuple[int, ...] | None:
     """None for a version that is not made of numbers. `1`, `1.0` and `v1` are one version."""
     found = re.fullmatch(r"v?(\d{1,9}(?:\.\d{1,9})*?)(?:\.0)*", version)
     return tuple(map(int, found[1].split("."))) if found else None
-
-
-DEFAULT_LEVEL = 0.95
-BINOMIAL_METHODS = ("wilson", "clopper_pearson", "agresti_coull", "jeffreys")
-SYMMETRIC_METHODS = ("normal", "t", "pooled_t")
-METHODS = (*BINOMIAL_METHODS, *SYMMETRIC_METHODS, "tango", "bootstrap", "bca", "bayes")
-
-_METHOD_OF = {fold(name): name for name in METHODS} | {
-    **dict.fromkeys(("bayesian", "posterior", "beta", "betaposterior", "betabinomial"), "bayes"),
-    **dict.fromkeys(("wald", "z", "clt", "normalapproximation", "stderr", "standarderror"), "normal"),
-    **dict.fromkeys(("exact", "exactbinomial", "exactclopperpearson"), "clopper_pearson"),
-    **dict.fromkeys(("bcabootstrap", "bootstrapbca"), "bca"),
-    "cr2": "t",
-}
-_AROUND_METHOD = {"interval", "ci", "score", "percentile", "seeded", "student", "welch", "paired"}
-_AROUND_METHOD |= {"query", "cluster", "clustered", "stratified", "row", "credible"}
-_DRAWS = {"generator": ("python-random", "numpy"), "endpoints": ("lower", "linear")}
-_ASIDE = re.compile(r"\b(?:descriptive|sensitivity|secondary)\b")
-
-
-_WEIGHTED = re.compile(r"(?<!un)weighted|macro")
-
-
-_SAID_OF_MISSING = re.compile(r"(?<!not )(?<!never )\b(?:score|count|treat)\w* (?:as )?(?:zero|0)\b")
-
-
-_SINGLE = re.compile(r"(?:[01]|one|once|single|none|no)\b")
-
-
-_DEFINING = ("column", "range", "strata", "claim_set", "exposure_rule")
-_ABOUT_THE_CARD = re.compile(
-    r"id|version|label|frozen|weights_source|decision|name|title|description|(?:note|comment|owner|author|tag)s?|x-.*"
-)
-_KNOWN_KEYS = {*CARD_FIELDS, *ALIASES.values(), *_DEFINING, "higher_is_better"}
-_NAME_LISTS = ("surfaces", "blocks", "strata")
-# Any other list may be of steps, so its order counts.
-_UNORDERED = {*_NAME_LISTS, "event", "denominator", "query_frame", "missing_states", "claim_set", "ceiling"}
-_UNORDERED |= {"languages", "locales", "regions", "subjects", "topics", "domains", "categories", "intents"}
-_UNORDERED |= {"tasks", "datasets", "splits", "models", "statuses", "seeds", "stop", "until"}
-_EQUAL_WEIGHTS = re.compile(r"(?:equal(?:ly)?|uniform)(?: weight(?:s|ed|ing)?)?|unweighted|none|1")
-_RETRIES = re.compile(r"(?:retry )?(\w+)(?: retry| retries| times)?")
-_COUNT_OF = dict.fromkeys(("none", "no", "never", "false", "off", "zero"), "0")
-_COUNT_OF |= {"once": "1", "one": "1", "twice": "2", "two": "2", "three": "3"}
 
 
 class IntervalPlan(NamedTuple):
@@ -305,7 +294,7 @@ class WrittenCard(Record):
     @property
     def twice_stated(self) -> list[tuple[str, str]]:
         """The two names of each field that it states under both, with two meanings."""
-        return [names for names in ALIASES.items() if self._is_twice_stated(names[0])]
+        return [names for names in ALIASES.items() if self._has_two_meanings(*names)]
 
     @computed
     def event_name(self) -> str:
@@ -344,8 +333,7 @@ class WrittenCard(Record):
     @property
     def direction(self) -> int | None:
         """The sign of a favourable contrast."""
-        higher = flag(self.node["higher_is_better"])
-        return None if higher is None else 1 if higher else -1
+        return {True: 1, False: -1, None: None}[flag(self.node["higher_is_better"])]
 
     @property
     def range(self) -> tuple[float, float] | None:
@@ -509,15 +497,18 @@ class WrittenCard(Record):
         name = "".join(word for word in words if word not in _AROUND_METHOD and not word[:1].isdigit())
         if name not in _METHOD_OF:
             raise self._unknown(self.method, "interval method", "intervals", METHODS)
-        generator, endpoints = (fold(label_of(block[key])) for key in ("generator", "endpoints"))
+        generator, endpoints = (
+            next((word for word in known if fold(word) == fold(label_of(block[key]))), None)
+            for key, known in _DRAWS.items()
+        )
         strata = {fold(label_of(at)) for key in ("strata", "stratified") for at in labels_in(block[key])}
         return IntervalPlan(
             _METHOD_OF[name],
             DEFAULT_LEVEL if self.level.state == "absent" else self.level.need(),
             integer(block[self.resamples_key]),
             integer(block["seed"]),
-            "python-random" if generator == "pythonrandom" else "numpy" if generator == "numpy" else None,
-            "lower" if endpoints == "lower" else "linear" if endpoints == "linear" else None,
+            generator,
+            endpoints,
             self.resampled_rows is not None,
             "stratified" in words or bool(strata - {"", "false", "no", "none"}),
         )
@@ -530,8 +521,8 @@ class WrittenCard(Record):
                 reason = f"'{key}' is {show(node.value)}, so the bootstrap cannot be reproduced to the digit"
                 yield self.fault(node, reason, f"did you mean '{meant}'?")._replace(level="warning")
 
-    def _is_twice_stated(self, name: str) -> bool:
-        both = [self.node[name], self.node[ALIASES.get(name, "")]]
+    def _has_two_meanings(self, name: str, alias: str) -> bool:
+        both = [self.node[name], self.node[alias]]
         return all(node.is_given for node in both) and len({PLAIN.meaning(node.value) for node in both}) > 1
 
     def _unknown(self, node: Node, what: str, figures: str, known: tuple[str, ...]) -> NoValue:
@@ -576,6 +567,5 @@ def _words(node: Node) -> list[str]:
 
 def _is_row(node: Node) -> bool:
     """`response_id` is a column, which may well have repeats."""
-    return bool(_ROWS.search(_NOT_ROWS.sub("", words_of(node)))) and not {"response", "id"} <= set(
-        _words(node)
-    )
+    is_a_column = {"response", "id"} <= set(_words(node))
+    return not is_a_column and bool(_ROWS.search(_NOT_ROWS.sub("", words_of(node))))

@@ -7,18 +7,21 @@ import gc
 import os
 import sys
 import time
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
+from pygls.workspace import PositionCodec
 
 from evallint.core.files import is_within, read_file
-from evallint.core.findings import EvallintError, Finding, Location, Related
+from evallint.core.findings import Edit, EvallintError, Finding, Location, Related
 from evallint.core.version import __version__
+from evallint.documents.text import Lines
 from evallint.server import actions, completion, lookup
-from evallint.server.positions import Positions
 from evallint.server.project import Buffer, Project, home_of
 
 _SEVERITY = {
@@ -31,6 +34,46 @@ _FIX, _FIX_ALL = types.CodeActionKind.QuickFix.value, "source.fixAll.evallint"
 _SHORTEST_WAIT, _LONGEST_WAIT, _WAIT_PER_COST = 0.001, 0.25, 0.2
 # Not every editor watches files, so the disk is also looked at unasked, for a fiftieth of the time at most.
 _POLL_SECONDS, _POLL_PER_COST = 2.0, 50
+
+
+class Positions:
+    """Between our places in a text, which count characters, and an editor's, which count code units.
+
+    pygls's own would also end a line at a form feed or U+2028, which no editor does.
+    """
+
+    def __init__(self, text: str, codec: PositionCodec) -> None:
+        self.text = text.removeprefix("\ufeff")
+        """As the engine reads it, and so what offsets refer to."""
+        self._units = codec.client_num_units
+        self._mark = self._units(text[: len(text) - len(self.text)])
+        self._lines = Lines("", self.text)
+
+    def offset(self, position: types.Position) -> int:
+        start, end = self._lines.span(position.line + 1)
+        wanted = position.character - (self._mark if start == 0 else 0)
+        return start + bisect_right(list(accumulate(map(self._units, self.text[start:end]))), wanted)
+
+    def span_of(self, location: Location) -> tuple[int, int]:
+        ends = ((location.line, location.column), (location.end_line, location.end_column))
+        start, end = (min(self._lines.span(line)[0] + column - 1, len(self.text)) for line, column in ends)
+        return start, end
+
+    def range(self, start: int, end: int) -> types.Range:
+        return types.Range(self._position(start), self._position(end))
+
+    def range_of(self, location: Location) -> types.Range:
+        return self.range(*self.span_of(location))
+
+    def text_edit(self, edit: Edit) -> types.TextEdit:
+        return types.TextEdit(self.range(edit.start, edit.end), edit.text)
+
+    def _position(self, offset: int) -> types.Position:
+        line = self._lines.position(offset)[0]
+        start, end = self._lines.span(line)
+        before = self.text[start : min(offset, end)]
+        units = len(before) if before.isascii() else self._units(before)
+        return types.Position(line - 1, units + (self._mark if start == 0 else 0))
 
 
 class Server(LanguageServer):
@@ -133,11 +176,10 @@ class Server(LanguageServer):
         for project, buffer, positions in self._asked(params.text_document.uri):
             offset = positions.offset(params.position)
             for each in completion.suggestions(project.session, buffer.path, positions.text, offset):
+                kinds = types.CompletionItemKind
                 yield types.CompletionItem(
                     each.label,
-                    kind=types.CompletionItemKind.Property
-                    if each.is_key
-                    else types.CompletionItemKind.EnumMember,
+                    kind=kinds.Property if each.is_key else kinds.EnumMember,
                     documentation=each.description or None,
                     text_edit=positions.text_edit(each.edit),
                 )
@@ -151,11 +193,7 @@ class Server(LanguageServer):
 
     def _findings_at(self, project: Project, buffer: Buffer, start: int, end: int) -> list[Finding]:
         span_of = self._positions_in(buffer.path).span_of
-        own = (
-            (finding, span_of(finding.location))
-            for finding in project.findings
-            if finding.file == buffer.path
-        )
+        own = ((each, span_of(each.location)) for each in project.findings if each.file == buffer.path)
         return [finding for finding, span in own if span[0] <= end and start <= span[1]]
 
     # Checking
@@ -276,14 +314,12 @@ def _not_checked(buffer: Buffer, error: Exception) -> Iterator[Finding]:
     if not isinstance(error, EvallintError):
         advice = "this is a defect in evallint; please report it"
         error = EvallintError(f"{type(error).__name__}: {error}", help=advice)
-    causes = [each for each in (error, *error.others) if each.location]
-    for each in causes:
-        yield Finding("", "error", each.message, each.location or Location(buffer.path), help=each.help)
+    causes = [(each, each.location) for each in (error, *error.others) if each.location]
+    for each, place in causes:
+        yield Finding("", "error", each.message, place, help=each.help)
     # Most JSON, Markdown and Python would not have been checked anyway.
-    if not causes or (
-        buffer.is_yaml and all(each.location and each.location.file != buffer.path for each in causes)
-    ):
-        related = tuple(Related(each.message, each.location) for each in causes if each.location)
+    if not causes or (buffer.is_yaml and all(place.file != buffer.path for _, place in causes)):
+        related = tuple(Related(each.message, place) for each, place in causes)
         message = f"this file is not checked: {error.message}"
         yield Finding("", "error", message, Location(buffer.path), help=error.help, related=related)
 

@@ -24,6 +24,12 @@ def test_two_cards_give_nine_rows_and_the_verdict_in_words(project, cli, cards):
     }
 
 
+@pytest.mark.parametrize("key", ["varies", "assume"])
+def test_an_empty_list_names_no_field(lint, cards, key):
+    declared = f"comparisons: [{{id: x, cards: [a, b], {key}: []}}]"
+    assert lint({"a.yaml": cards(a={}, b={}), "c.yaml": declared}) == []
+
+
 def test_varies_and_synonyms(project, cli, cards):
     project({"a.yaml": cards(a={}, b=OTHER)})
     assert (cli("compare", "a.yaml").status, cli("compare", "a.yaml", "--varies", "Denominator").status) == (
