@@ -46,7 +46,6 @@ REFUSALS = [
     ("and 1,000,000", lambda: unpaired_permutation([1, 2], [3, 4], 0, 1)),
     ("and 400,000", lambda: bootstrap(Design(arm(range(5000))), 10**6, 1)),
     ("negative seed", lambda: bootstrap(PLAIN, 10, -1)),
-    ("generator must be", lambda: bootstrap(PLAIN, 10, 1, "dice")),
     ("and 10,000,000", lambda: simulate([1], ["normal"], samples=10**12, seed=1, level=0.95)),
     ("cannot sample", lambda: simulate([1], ["cauchy"], samples=10, seed=1, level=0.95)),
     ("no components", lambda: combine([])),

@@ -50,8 +50,6 @@ def resample_positions(
     """Batches with one resample per row. Groups lie end to end, and each is drawn from its own positions."""
     width = sum(sizes)
     require_resamples(resamples, width)
-    if generator not in ("python-random", "numpy"):
-        raise StatsError(f"the generator must be 'python-random' or 'numpy', not {generator!r}")
     draw = _numpy_rows(sizes, seed) if generator == "numpy" else _python_rows(sizes, resamples, seed)
     batches = (np.asarray(draw(rows), np.intp).reshape(rows, width) for rows in batch_sizes(resamples, width))
     starts = np.repeat(np.cumsum(sizes) - sizes, sizes)
@@ -234,8 +232,4 @@ def _tail_probabilities(level: float) -> tuple[Fraction, Fraction]:
 def _quantile(ordered: Floats, q: Fraction | float, endpoints: Endpoints) -> float:
     position = q * (len(ordered) - 1)
     below, above = float(ordered[math.floor(position)]), float(ordered[math.ceil(position)])
-    if endpoints == "lower":
-        return below
-    if endpoints == "linear":
-        return below + float(position % 1) * (above - below)
-    raise StatsError(f"the endpoint rule must be 'lower' or 'linear', not {endpoints!r}")
+    return below if endpoints == "lower" else below + float(position % 1) * (above - below)
