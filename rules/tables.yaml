@@ -1,5 +1,4 @@
 title: Generated tables in Markdown
-files: ["*.md", "*.MD", "*.Md", "*.markdown"]
 applies: has_marked_table(value)
 rules:
   - id: TABLE.STALE

@@ -9,10 +9,9 @@ from argparse import Namespace
 from evallint.builtin import registry
 from evallint.cli.terminal import deliver, progress_bar, wants_colour
 from evallint.commands.check import run
-from evallint.core.files import MAX_BYTES
+from evallint.core.files import MAX_BYTES, top_of_repository
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
-from evallint.engine.git import top_of_repository
 from evallint.engine.report import Report, relative_to
 from evallint.engine.settings.options import Options, absolute
 

@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from evallint.builtin import registry
-from evallint.core.files import confined, write_atomically
+from evallint.core.files import confined, top_of_repository, write_atomically
 from evallint.core.findings import EvallintError
 from evallint.documents.text import is_yaml
-from evallint.engine.git import top_of_repository
 from evallint.output.escaping import line_start
 
 _PATIENCE = 1.0

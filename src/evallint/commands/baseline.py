@@ -12,7 +12,6 @@ from evallint.engine.filters.baseline import (
     DEFAULT_NAME,
     Coverage,
     Entry,
-    baseline_path,
     baseline_text,
     entries_of,
     matched,
@@ -39,7 +38,7 @@ def record(operands: Sequence[str], options: Options, output: str | None) -> Rec
     with collector_paused():
         for session in sessions_of(operands, options._replace(use_baseline=False)):
             policy = session.policy
-            configured, default = baseline_path(policy), os.path.join(policy.settings.folder, DEFAULT_NAME)
+            configured, default = policy.baseline, os.path.join(policy.settings.folder, DEFAULT_NAME)
             path = path or confined(output or configured or default, policy.settings.boundary or session.root)
             is_in_settings |= path == configured
             if earlier is None:

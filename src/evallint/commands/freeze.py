@@ -7,14 +7,13 @@ import os
 from typing import Any, NamedTuple
 
 from evallint.commands.fix import FixedFile
-from evallint.core.files import confined, read_file
+from evallint.core.files import confined, read_file, top_of_repository
 from evallint.core.findings import Edit, EvallintError
 from evallint.core.spelling import listing
 from evallint.documents.edits import add_entry, apply_edits, write_scalar
 from evallint.documents.nodes import Node, documents_of
 from evallint.documents.source import Source
 from evallint.documents.text import encode_like, line_end_of
-from evallint.engine.git import top_of_repository
 from evallint.model import seals
 from evallint.model.written_card import card_id, card_nodes
 

@@ -79,3 +79,12 @@ def write_atomically(path: str, content: bytes, *, durable: bool = True) -> None
         with suppress(OSError):
             os.unlink(scratch)
         raise
+
+
+def top_of_repository(folder: str) -> str | None:
+    """Found without running git, which a check of named files never needs."""
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+    return folder

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+from binascii import crc32
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from hashlib import blake2b
 from typing import Any
 
@@ -16,6 +17,7 @@ from evallint.core.version import __version__
 
 _MOST_BYTES = 256_000_000
 _MOST_ENTRIES = 500
+_BUFFER = 1 << 16
 _SUFFIX = ".evallint-cache"
 
 
@@ -30,27 +32,34 @@ def digest_of(*values: object) -> str:
 
 def load(kind: str, key: str = "") -> Any:
     """What `save` stored with this build of evallint, or None."""
+    lines = load_lines(kind, key)
+    return json.loads(lines[0]) if lines else None
+
+
+def load_lines(kind: str, key: str) -> list[bytes]:
+    """The JSON of each value that `save` was given, for a reader that decodes only those that it needs."""
     path = _entry_path(kind, key)
     try:
-        with open(path, "rb") as stream:
-            seal, payload = stream.readline(100), stream.read(_MOST_BYTES)
-        return json.loads(payload) if seal == _seal(path, payload) else None
-    except OSError:
-        return None
+        with open(path, "rb", _BUFFER) as stream:
+            seal, *lines = stream.readlines(_MOST_BYTES)
+    except (OSError, ValueError):
+        return []
+    return lines if seal == _seal(path, lines) else []
 
 
-def save(kind: str, key: str, value: object) -> None:
+def save(kind: str, key: str, *values: object) -> None:
     path = _entry_path(kind, key)
-    payload = json.dumps(value, separators=(",", ":")).encode()
+    lines = [json.dumps(value, separators=(",", ":")).encode() + b"\n" for value in values]
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        write_atomically(path, _seal(path, payload) + payload, durable=False)
+        write_atomically(path, b"".join([_seal(path, lines), *lines]), durable=False)
         _evict(os.path.dirname(path))
 
 
-def _seal(path: str, payload: bytes) -> bytes:
+def _seal(path: str, lines: list[bytes]) -> bytes:
     """Covers the name too, so that one entry copied over another is not believed."""
-    return f"{os.path.basename(path)} {digest(payload)}\n".encode()
+    checksum = reduce(lambda so_far, line: crc32(line, so_far), lines, 0)
+    return f"{os.path.basename(path)} {sum(map(len, lines))} {checksum}\n".encode()
 
 
 def _entry_path(kind: str, key: str) -> str:

@@ -12,8 +12,7 @@ from evallint.core.findings import Location
 from evallint.documents.problems import Path
 from evallint.documents.source import Place, Source, Span
 
-_PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
+_ANCHOR_AND_TAG = r"(?:[&!]\S*\s+(?:#.*\s+)*)*"
 
 
 class _Absent:
@@ -132,7 +131,7 @@ class Node:
 
     @property
     def path(self) -> Path:
-        return () if self.parent is None or self.key is None else (*self.parent.path, self.key)
+        return () if self.parent is None or self.key is None else self.parent.path + (self.key,)  # noqa: RUF005
 
     @property
     def home(self) -> Document:
@@ -149,8 +148,8 @@ class Node:
     @property
     def value_span(self) -> Span:
         """The value's own text, without its anchor or tag."""
-        start, end = self.place.value
-        skipped = _ANCHOR_AND_TAG.match(self.home.source.text, start, end)
+        (start, end), text = self.place.value, self.home.source.text
+        skipped = text.startswith(("&", "!"), start) and re.compile(_ANCHOR_AND_TAG).match(text, start, end)
         return skipped.end() if skipped else start, end
 
     @property
@@ -212,7 +211,7 @@ def format_path(path: Path) -> str:
         f"[{step}]"
         if isinstance(step, int)
         else f".{step}"
-        if _PLAIN_KEY.fullmatch(step)
+        if step.isascii() and step.isidentifier()
         else f"[{json.dumps(step, ensure_ascii=False)}]"
         for step in path
     )
@@ -228,19 +227,25 @@ class Places:
     """Some paths in a document."""
 
     def __init__(self, paths: Iterable[Path] = ()) -> None:
-        self.paths: set[Path] = set()
+        self.paths = set(paths)
+        self._unsorted = list(self.paths)
+        """Those whose ancestors are not noted yet, since most sets are never asked."""
         self._ancestors: set[Path] = set()
-        for path in paths:
-            self.add(path)
 
     def add(self, path: Path) -> None:
         self.paths.add(path)
-        self._ancestors.update(path[:length] for length in range(len(path) + 1))
+        self._unsorted.append(path)
 
     def covers(self, path: Path) -> bool:
         """Whether a path is one of them, or lies below one."""
-        return any(path[:length] in self.paths for length in range(len(path) + 1))
+        return not self.paths.isdisjoint(_with_ancestors(path))
 
     def touches(self, path: Path) -> bool:
         """Whether it is one of them, or lies below or above one."""
+        while self._unsorted:
+            self._ancestors.update(_with_ancestors(self._unsorted.pop()))
         return path in self._ancestors or self.covers(path)
+
+
+def _with_ancestors(path: Path) -> list[Path]:
+    return [path[:length] for length in range(len(path) + 1)]

@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from evallint.core.files import is_within, read_file
 from evallint.core.store import digest, digest_of
-from evallint.documents.globs import matching_paths
 
 if TYPE_CHECKING:
     from evallint.documents.source import Source
@@ -72,6 +71,7 @@ class Workspace:
         self._seen_as: dict[str, str] = {}
         self._opened: set[str] = set()
         self._real_path = cache(self._resolved)
+        self.is_link = lru_cache(maxsize=_SOURCES_KEPT)(os.path.islink)
         self._searched: dict[str, list[str]] = {}
         self._source = lru_cache(maxsize=_SOURCES_KEPT)(self._parse)
 
@@ -189,6 +189,7 @@ class Workspace:
         self._digests.clear()
         self._opened.clear()
         self._real_path.cache_clear()
+        self.is_link.cache_clear()
         self._searched = {
             question: found
             for question, found in self._searched.items()
@@ -213,6 +214,8 @@ class Workspace:
         return self._searched[question]
 
     def _search(self, question: str) -> list[str]:
+        from evallint.documents.globs import matching_paths
+
         folder, patterns, containing = json.loads(question.removeprefix(_SEARCH))
         paths = dict.fromkeys(map(self._real_path, matching_paths(folder, patterns, self.overlay)))
         present = [p for p in paths if is_within(p, self.root) and self.overlay.get(p, b"") is not None]

@@ -35,15 +35,6 @@ class Difference(NamedTuple):
     old_object: str
 
 
-def top_of_repository(folder: str) -> str | None:
-    """Found without running git, which a check of named files never needs."""
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == os.path.dirname(folder):
-            return None
-        folder = os.path.dirname(folder)
-    return folder
-
-
 class Repository:
     """Its methods raise EvallintError with git's own words."""
 

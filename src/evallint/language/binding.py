@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -11,12 +12,20 @@ from typing import Any, NamedTuple
 from evallint.core.spelling import counted, did_you_mean
 from evallint.language.calls import arity_of, convention_of
 from evallint.language.functions import compile_pattern
-from evallint.language.syntax import MAX_DEPTH, Expression, ExpressionError, Tree, parse_expression
+from evallint.language.syntax import (
+    FACT_FUNCTIONS,
+    MAX_DEPTH,
+    QUANTIFIERS,
+    REASON,
+    SCHEMA_FUNCTIONS,
+    Expression,
+    ExpressionError,
+    Template,
+    Tree,
+    parse_expression,
+)
 from evallint.language.values import EvaluationError
 
-QUANTIFIERS = ("all", "any", "count", "filter", "map")
-SCHEMA_FUNCTIONS = ("schema", "schema_keys", "schema_values")
-FACT_FUNCTIONS = ("facts", "is_unique", "resolves")
 _KEY_TESTS = ("has_keys", "has_key", "has_any_key")
 _OF_A_FIELD = ("exists", "before")
 _OVER_LISTS = ("sum", "min", "max", "unique")
@@ -160,3 +169,23 @@ def _check_pattern(argument: Tree) -> None:
         compile_pattern(_literal_text("matches", argument, "pattern"))
     except EvaluationError as error:
         raise ExpressionError(error.message, *argument.span, error.help) from None
+
+
+def parse_template(text: str, scope: Scope) -> Template:
+    pieces: list[str | Expression] = []
+    for piece in re.finditer(_PIECE, text):
+        if piece[0] == "{":
+            raise ExpressionError("this field is never closed", *piece.span(), "write {{ for a brace")
+        if piece[1] is None:
+            pieces.append(piece[0][0] if piece[0] in ("{{", "}}") else piece[0])
+            continue
+        try:
+            pieces.append(bind(piece[1], scope.with_name(REASON)))
+        except ExpressionError as error:
+            start = piece.start(1)
+            advice = error.help or "a field holds an expression; write {{ and }} for braces"
+            raise ExpressionError(error.message, start + error.start, start + error.end, advice) from None
+    return pieces
+
+
+_PIECE = r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")+)\}|\{|[^{}]+|\}"""

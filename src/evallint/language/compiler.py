@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from evallint.core.resources import imported
@@ -12,7 +12,7 @@ from evallint.documents.nodes import ABSENT, UNSURE, Listed, Node
 from evallint.language import values
 from evallint.language.calls import convention_of
 from evallint.language.context import Context, Failed
-from evallint.language.syntax import Tree
+from evallint.language.syntax import Expression, Tree
 from evallint.language.values import EvaluationError, MissingField, Skipped, UnknownField, describe, name_of
 
 Evaluate = Callable[[Node, Context], Any]
@@ -86,6 +86,16 @@ class Term:
         place = self.culprit(node, context)
         name = name_of(place) if self.is_path else f"`{self.text}`"
         raise EvaluationError(f"{name} is {describe(value)}, where true or false is needed", place)
+
+
+def compiled(expression: Expression) -> Term:
+    return _compiled(*expression)
+
+
+@lru_cache(maxsize=2048)
+def _compiled(text: str, encoded: str) -> Term:
+    """Files that get other levels or packs still share their rules' code."""
+    return Term(Expression(text, encoded).tree)
 
 
 def _child_name(term: Term) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evallint.core.findings import Edit, Level, Location
@@ -106,8 +105,8 @@ class Context:
         self._former = former
 
     def knowing(self, invalid: Places) -> Context:
-        view = copy(self)
-        view.invalid = invalid
+        view = object.__new__(Context)
+        vars(view).update(vars(self), invalid=invalid)
         return view
 
     def count_figure(self, node: Node, is_recomputed: bool) -> None:

@@ -1,4 +1,4 @@
-"""Why an assertion failed: the part of it that is false, the value found, and the field at fault."""
+"""A failed assertion in words: the part that is false, the value found, and the rule's own message."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from itertools import chain
 
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
-from evallint.language.compiler import Term, each_item, wanted_keys
+from evallint.language.compiler import Term, compiled, each_item, wanted_keys
 from evallint.language.context import Context, Failed, Failure, not_among
+from evallint.language.syntax import REASON, Template
 from evallint.language.values import (
     EvaluationError,
     Skipped,
@@ -250,3 +251,28 @@ _EXPLAINERS: dict[str, Callable[[Term, Node, Context], list[Failure]]] = {
     "any": _any,
     "call": _call,
 }
+
+
+_LONGEST_COMPUTED = 1000
+
+
+class Message:
+    def __init__(self, template: Template) -> None:
+        self._pieces = [p if isinstance(p, str) else compiled(p) for p in template]
+
+    def render(self, node: Node, context: Context, reason: str) -> str:
+        outer, context.variables = context.variables, {**context.variables, REASON: node.holding(reason)}
+        try:
+            return "".join(p if isinstance(p, str) else _field(p, node, context) for p in self._pieces)
+        finally:
+            context.variables = outer
+
+
+def _field(term: Term, node: Node, context: Context) -> str:
+    try:
+        found = term.locate(node, context)
+    except (EvaluationError, Skipped):
+        return "(missing)"
+    # What a file holds is cut short. What was put into words for this message is not.
+    is_written = found.document.at(found.path).value is found.value
+    return found.text[:_LONGEST_COMPUTED] if found.text and not is_written else plain(found.value)

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 from evallint.core.spelling import fold, nearest
 from evallint.documents.nodes import Node
 from evallint.documents.problems import Path
-from evallint.language.binding import QUANTIFIERS, SCHEMA_FUNCTIONS
 from evallint.language.schemas import Schema
 from evallint.language.selectors import PathStep
-from evallint.language.syntax import Tree
+from evallint.language.syntax import QUANTIFIERS, SCHEMA_FUNCTIONS, Tree
 
 _DISTINCTIVE_LENGTH = 9
 _MOST_REMEMBERED = 20_000
@@ -80,6 +79,8 @@ class KnownKeys:
         found: list[tuple[Path, dict[str, int]]] = []
         if self.is_container():
             self._search(root.value, (), found)
+        if not found:
+            return []
         rivals = Counter((path[:-1], known) for path, close in found for known in close)
         return [
             Misspelling(root.document.at(root.path + path), list(close), _is_certain(close, path, rivals))
@@ -102,6 +103,11 @@ class KnownKeys:
         if self.items is not None and isinstance(value, list | dict):
             for item in value.values() if isinstance(value, dict) else value:
                 yield from self.items.lookalikes(item, (*steps, None))
+
+    def leads_on(self, key: str) -> bool:
+        """Whether anything is wanted below this key, or it is near one that is wanted."""
+        inner = self.keys.get(key)
+        return self.items is not None or (inner.is_container() if inner else bool(self._close_keys(key)))
 
     def stands_for(self, mapping: dict[str, Any], wanted: str) -> bool:
         """Whether some key of `mapping` is a misspelling of `wanted`."""

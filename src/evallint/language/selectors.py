@@ -106,6 +106,16 @@ class SelectorTree(Generic[T]):
         # The rest of a selector is left to jsonpath-ng, and only where its plain beginning exists.
         (tree._ends if selector.is_plain else tree._others.setdefault(selector, [])).append(owner)
 
+    def _may_match_in(self, items: Any) -> bool:
+        """Most items lack the one key that is sought in them, and need no node."""
+        if self._ends or self._wildcard or self._others or type(items) is not list:
+            return True
+        sought = self._branches.keys()
+        for item in items:  # noqa: SIM110 (a generator would double the time)
+            if type(item) is dict and not sought.isdisjoint(item):
+                return True
+        return False
+
     def matches(self, root: Node) -> dict[T, list[Node]]:
         """A work list, since this runs for every document and a call per node would double its time."""
         found: dict[T, list[Node]] = {}
@@ -121,7 +131,7 @@ class SelectorTree(Generic[T]):
                 for key, branch in tree._branches.items():
                     if key in value:
                         pending.append((branch, Node(value[key], key, node, node.document)))
-            if tree._wildcard is not None:
+            if tree._wildcard is not None and tree._wildcard._may_match_in(node.value):
                 pending += zip(repeat(tree._wildcard), node.children())
             if tree._others and isinstance(node.value, dict | list):
                 others |= tree._others

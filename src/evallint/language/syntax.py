@@ -33,6 +33,9 @@ def revive_tree(stored: Sequence[Any]) -> Tree:
     return Tree(kind, text, detail, tuple(map(revive_tree, parts)), start)
 
 
+QUANTIFIERS = ("all", "any", "count", "filter", "map")
+SCHEMA_FUNCTIONS = ("schema", "schema_keys", "schema_values")
+FACT_FUNCTIONS = ("facts", "is_unique", "resolves")
 MAX_LENGTH = 10_000
 MAX_DEPTH = 60
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -141,3 +144,13 @@ def _syntax_error(text: str, error: Any) -> ExpressionError:
     if token is not None and token.type == "COMPARATOR":
         advice = "join two comparisons with `and`"
     return ExpressionError(f"unexpected `{found}` in the expression", start, start + len(found), advice)
+
+
+Template = Sequence[str | Expression]
+"""A message's text, and an expression for each of its fields."""
+REASON = "reason"
+
+
+def template_text(template: Template) -> str:
+    """The text where there is no node to fill the fields from."""
+    return "".join(piece if isinstance(piece, str) else f"<{Expression(*piece).text}>" for piece in template)

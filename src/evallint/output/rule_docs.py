@@ -8,7 +8,7 @@ from textwrap import fill
 
 from evallint.core.findings import Finding
 from evallint.engine.packs.rules import EXAMPLE_FILE, Example, Pack, Rule
-from evallint.language.messages import template_text
+from evallint.language.syntax import template_text
 from evallint.output.escaping import LEVEL_STYLES, Piece, json_text, line_start, painted, visible
 from evallint.output.text import finding_pieces
 

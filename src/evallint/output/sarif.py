@@ -10,7 +10,7 @@ from evallint.core.findings import Finding, Location
 from evallint.core.version import __version__
 from evallint.engine.packs.rules import Rule
 from evallint.engine.report import Report
-from evallint.language.messages import template_text
+from evallint.language.syntax import template_text
 from evallint.output.escaping import json_text, visible
 from evallint.output.summary import explanation, with_unique_ids
 

@@ -21,7 +21,7 @@ from evallint.documents.workspace import OutsideProject
 from evallint.engine.packs.rules import Rule
 from evallint.engine.session import Session
 from evallint.language.context import Context
-from evallint.language.messages import template_text
+from evallint.language.syntax import template_text
 from evallint.language.values import plain, show
 from evallint.output.escaping import markdown
 from evallint.output.page import cell_text

@@ -169,7 +169,7 @@ def _points_to_a_neighbour(document: Document, workspace: Workspace) -> bool:
 
 def base_of(path: str, release: Release, workspace: Workspace) -> str:
     """The file beside which the includes and functions of a task are looked for."""
-    if not (release.has("links are resolved") and os.path.islink(path)):
+    if not (release.has("links are resolved") and workspace.is_link(path)):
         return path
     try:
         return workspace.resolve(os.path.basename(path), path)

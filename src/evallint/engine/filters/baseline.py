@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from evallint.core.files import MAX_BYTES, confined, is_within, read_file
+from evallint.core.files import MAX_BYTES, is_within, read_file
 from evallint.core.findings import EvallintError, Finding
 from evallint.core.store import digest_of
 from evallint.documents.text import decode
@@ -28,13 +28,6 @@ class Entry(NamedTuple):
     fingerprint: str
     message: str
     format: int = VERSION
-
-
-def baseline_path(policy: Policy) -> str | None:
-    settings = policy.settings
-    if policy.options.baseline:
-        return confined(policy.options.baseline, policy.root)
-    return settings.path(settings.values["baseline"]) if "baseline" in settings.values else None
 
 
 def without_baselined(report: Report, policy: Policy, path: str, folders: Sequence[str]) -> Report:

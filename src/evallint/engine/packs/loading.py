@@ -9,7 +9,7 @@ from evallint.core import resources, store
 from evallint.core.files import confined, read_file
 from evallint.core.findings import EvallintError
 from evallint.documents.text import is_yaml
-from evallint.engine.packs.rules import Pack, revive_pack
+from evallint.engine.packs.rules import Pack, as_stored, revive_packs
 from evallint.engine.plugins import PackFile, Registry
 
 
@@ -21,8 +21,8 @@ def shipped_packs(
     own = [file for file in files if os.path.dirname(file.path) == resources.RULES]
     kind = "examples" if with_examples else "built-in"
     key = store.digest_of(own, registry.versions)
-    if stored := store.load(kind, key):
-        packs = list(map(revive_pack, stored))
+    if stored := store.load_lines(kind, key):
+        packs = revive_packs(stored)
     else:
         from evallint.engine.packs.reader import PackReader
 
@@ -30,7 +30,7 @@ def shipped_packs(
             PackReader(file.path, registry, file, with_examples).read(read_file(file.path), key)
             for file in own
         ]
-        store.save(kind, key, packs)
+        store.save(kind, key, *as_stored(packs))
     return packs + [_load(file.path, registry, file) for file in files if file not in own]
 
 
@@ -61,10 +61,10 @@ def _load(path: str, registry: Registry, shipped: PackFile | None) -> Pack:
     raw = read_file(path)
     content = store.digest(raw) if isinstance(raw, bytes) else None
     digest = store.digest_of(path, shipped, content, registry.versions)
-    if stored := store.load("rules", digest):
-        return revive_pack(stored)
+    if stored := store.load_lines("rules", digest):
+        return revive_packs(stored)[0]
     from evallint.engine.packs.reader import PackReader
 
     pack = PackReader(path, registry, shipped).read(raw, digest)
-    store.save("rules", digest, pack)
+    store.save("rules", digest, *as_stored([pack]))
     return pack

@@ -17,11 +17,18 @@ from evallint.documents.problems import Path
 from evallint.engine.packs.rules import EXAMPLE_FILE, Check, Example, FactKind, Mistake, Pack, Rule
 from evallint.engine.plugins import PackFile, Registry
 from evallint.engine.settings.strict import only_document, structural_faults
-from evallint.language.binding import FACT_FUNCTIONS, SCHEMA_FUNCTIONS, Scope, bind, bind_loop
-from evallint.language.messages import REASON, Template, parse_template
+from evallint.language.binding import Scope, bind, bind_loop, parse_template
 from evallint.language.schemas import bundled_schema
 from evallint.language.selectors import check_selector, read_selector
-from evallint.language.syntax import Expression, ExpressionError, subtrees
+from evallint.language.syntax import (
+    FACT_FUNCTIONS,
+    REASON,
+    SCHEMA_FUNCTIONS,
+    Expression,
+    ExpressionError,
+    Template,
+    subtrees,
+)
 
 T = TypeVar("T")
 _OF_EXAMPLES = ("text", "files", "line", "message")

@@ -1,15 +1,13 @@
 """Rules and packs as data, which can be stored as JSON and sent to a worker."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import starmap
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from evallint.core.findings import Level, Location
-from evallint.language.syntax import Expression
-
-Pieces = Sequence[str | Expression]
-"""A message's text, and an expression for each of its fields."""
-
+from evallint.language.syntax import Expression, Template
 
 EXAMPLE_FILE = "example.yaml"
 
@@ -32,9 +30,9 @@ class Check(NamedTuple):
     native: str
     """`module:function`, in place of `assertion`."""
     level: Level
-    message: Pieces
-    help: Pieces
-    label: Pieces
+    message: Template
+    help: Template
+    label: Template
     at: Expression | None
     related: Sequence[tuple[str, Expression]]
     loop: tuple[str, Expression] | None
@@ -50,7 +48,7 @@ class Rule(NamedTuple):
     checks: Sequence[Check] = ()
     event: str = ""
     """For a rule that the engine raises itself, what it reports."""
-    help: Pieces = ()
+    help: Template = ()
     required: bool = False
     unless: Sequence[str] = ()
     validated_by: Sequence[str] = ()
@@ -132,17 +130,46 @@ class Pack(NamedTuple):
         return bool(self.markers or self.applies or self.native or self.adapters)
 
 
-def revive_pack(stored: Sequence[Any]) -> Pack:
-    """From the nested lists that JSON makes of it. Expressions are revived when they are compiled."""
-    pack = Pack(*stored)
-    return pack._replace(
-        rules=[
-            rule._replace(location=Location(*rule.location), checks=list(starmap(Check, rule.checks)))
-            for rule in starmap(Rule, pack.rules)
-        ],
-        facts=list(starmap(FactKind, pack.facts)),
-        mistakes=[m._replace(location=Location(*m.location)) for m in starmap(Mistake, pack.mistakes)],
-    )
+class StoredChecks(Sequence[Check]):
+    """Most rules are for other kinds of file than a run meets, so their checks stay JSON until then."""
+
+    def __init__(self, encoded: bytes) -> None:
+        self._encoded = encoded
+
+    @cached_property
+    def _checks(self) -> list[Check]:
+        return list(starmap(Check, json.loads(self._encoded)))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._checks[index]
+
+    def __iter__(self) -> Iterator[Check]:
+        return iter(self._checks)
+
+    def __len__(self) -> int:
+        return len(self._checks)
+
+
+def as_stored(packs: Sequence[Pack]) -> list[object]:
+    """The packs without their rules' checks, and then the checks of each rule."""
+    bare = [pack._replace(rules=[rule._replace(checks=()) for rule in pack.rules]) for pack in packs]
+    return [bare, *(rule.checks for pack in packs for rule in pack.rules)]
+
+
+def revive_packs(lines: Sequence[bytes]) -> list[Pack]:
+    """From the JSON of `as_stored`. Expressions are revived when they are compiled."""
+    checks = map(StoredChecks, lines[1:])
+    return [
+        pack._replace(
+            rules=[
+                Rule(rule_id, level, Location._make(place), next(checks), *rest)
+                for rule_id, level, place, _, *rest in cast(Any, pack.rules)
+            ],
+            facts=list(starmap(FactKind, pack.facts)),
+            mistakes=[m._replace(location=Location(*m.location)) for m in starmap(Mistake, pack.mistakes)],
+        )
+        for pack in starmap(Pack, json.loads(lines[0]))
+    ]
 
 
 def names_rule(pattern: str, rule_id: str) -> bool:

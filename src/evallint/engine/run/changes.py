@@ -13,7 +13,6 @@ from evallint.core.files import is_within
 from evallint.core.findings import EvallintError, Finding
 from evallint.documents.text import is_yaml
 from evallint.documents.workspace import may_find
-from evallint.engine.filters.baseline import baseline_path
 from evallint.engine.run import survey
 from evallint.engine.run.cache import FileResult, Task
 from evallint.engine.session import Session, make_checker
@@ -187,7 +186,7 @@ class Change:
 
     def _steers_the_run(self) -> bool:
         session, changed = self._session, self._changed
-        steering = {*session.policy.steering_files, baseline_path(session.policy) or ""} - {""}
+        steering = {*session.policy.steering_files, session.policy.baseline or ""} - {""}
         if any(file in changed for file in steering):
             return True
         for path in changed.paths:

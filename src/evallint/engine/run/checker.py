@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import starmap
 from typing import Any
 
+from evallint.core.files import top_of_repository
 from evallint.core.findings import Finding
 from evallint.core.store import digest
 from evallint.documents.formats import JsonSource, read_source
@@ -20,10 +21,9 @@ from evallint.documents.reader import Reader
 from evallint.documents.source import IsMeantAsKey, Source
 from evallint.documents.text import MARKDOWN, is_yaml
 from evallint.documents.workspace import OutsideProject, Workspace
-from evallint.engine.git import top_of_repository
 from evallint.engine.run.cache import FileResult, Task, Waiting
 from evallint.engine.run.inspection import Inspection, problem_findings
-from evallint.engine.run.plan import Compiled, Plan, Planner
+from evallint.engine.run.plan import Plan, Planner
 from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.context import Context
 from evallint.language.facts import FactIndex, StoredNode
@@ -44,7 +44,6 @@ class Checker:
         self._base = Reader(base, policy.registry.adapters) if base else None
         self._planners: dict[Profile, Planner] = {}
         self._by_rules: dict[object, Planner] = {}
-        self._code: dict[tuple[str, int], Compiled] = {}
         self.planner_for = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._planner_for)
         self.documents = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._documents)
 
@@ -76,7 +75,7 @@ class Checker:
                     node.value = name
                 used = self.workspace.trace = set()
                 inspection.findings = []
-                inspection.apply(planner.steps[rule_id][position], node)
+                inspection.apply(planner.steps_of(rule_id)[position], (node,))
                 yield inspection.findings, used
 
     def context_for(
@@ -98,7 +97,7 @@ class Checker:
         if profile not in self._planners:
             key = (tuple(self.policy.levels(profile).items()), profile._replace(overrides=()))
             if key not in self._by_rules:
-                self._by_rules[key] = Planner(self.policy, profile, self._code)
+                self._by_rules[key] = Planner(self.policy, profile)
             self._planners[profile] = self._by_rules[key]
         return self._planners[profile]
 
@@ -126,7 +125,7 @@ class Checker:
     def _open(self, task: Task) -> Source | None:
         """None for a file that only an adapter could read, and that none wants."""
         path = task.path
-        if os.path.islink(path) and path not in self.workspace.overlay:
+        if self.workspace.is_link(path) and path not in self.workspace.overlay:
             try:
                 self.workspace.resolve(os.path.basename(path), path)
             except OutsideProject:
@@ -207,7 +206,7 @@ class Checker:
             own = self.workspace.digest(task.path)
         elif self.policy.options.cache and source and source.raw:
             own = digest(source.raw)
-        return result._replace(digest=own, depends_on=self.workspace.dependencies() if trace else ())
+        return FileResult(own, self.workspace.dependencies() if trace else (), *result[2:])
 
     def _screened(self, source: Source, task: Task, findings: list[Finding]) -> list[Finding]:
         from evallint.engine.run.fixes import Trial, screened
@@ -232,8 +231,6 @@ class Checker:
             if not any(is_wanted):
                 return FileResult("", (), is_whole=True, is_foreign=True)
         facts = [fact for view, _ in documents for fact in planner.facts_of(view.root, context)]
-        # Through JSON at once, so that a fresh fact and a cached one are the same.
-        facts = json.loads(json.dumps(facts, default=str)) if facts else facts
         if not task.is_whole:
             return FileResult("", (), is_whole=False, facts=facts, is_unread=not source.is_readable)
         findings: list[Finding] = []

@@ -17,12 +17,12 @@ from evallint.documents.problems import Path, Problem
 from evallint.documents.source import Source
 from evallint.engine.filters.fingerprints import Fingerprints
 from evallint.engine.run.cache import Mark, WaitingCheck
-from evallint.engine.run.plan import Compiled, Plan, Planner, Step
+from evallint.engine.run.plan import Plan, Planner, Step
 from evallint.engine.settings.policy import Policy
-from evallint.language.compiler import items_of
+from evallint.language.compiler import compiled, items_of
 from evallint.language.context import Context, Failure, NeedsProject
-from evallint.language.messages import template_text
 from evallint.language.selectors import gaps, read_selector
+from evallint.language.syntax import template_text
 from evallint.language.values import EvaluationError, MissingField, Skipped, name_of, show
 
 COULD_NOT_RUN = "this check could not run"
@@ -46,7 +46,7 @@ class Inspection:
         self._pending: dict[str, Places] = {}
         self._knowing: dict[frozenset[str], Context] = {}
         self._records: dict[tuple[str, Context], list[Node]] = {}
-        self._root_path: Path = ()
+        self._root: Node | None = None
         for rule_id, subject, fault in marks:
             self._mark(rule_id, tuple(subject), tuple(fault))
 
@@ -81,71 +81,66 @@ class Inspection:
         return True
 
     def _run(self, plan: Plan, root: Node) -> None:
-        self._root_path = root.path
-        matches, ran = plan.selectors.matches(root), self.ran
-        if self._policy.events.get("misspelt_key") in self._planner.steps:
+        self._root = root
+        matches, ran, steps = plan.selectors.matches(root), self.ran, plan.steps
+        if plan.seeks_misspellings:
             self._report_misspellings(plan, root, is_related=bool(matches))
         for index in plan.unselected:
             matches.setdefault(index, [])
         for index in sorted(matches):
-            step, nodes = plan.steps[index], matches[index]
-            count = None if self.marks or self._pending else self._all_hold(step, root, nodes)
-            if count is None:
-                count = sum(self.apply(step, node) for node in ((root,) if step.check.over else nodes))
-            if step.rule.required and not step.check.over:
+            step = steps[index]
+            count = self.apply(step, (root,) if step.over else matches[index])
+            if step.is_required:
                 count += self._report_gaps(step, root)
             if count and step.level:
-                ran[step.rule.id] = ran.get(step.rule.id, 0) + count
+                ran[step.id] = ran.get(step.id, 0) + count
 
-    def _all_hold(self, step: Step, root: Node, nodes: list[Node]) -> int | None:
-        """How often an assertion ran, if it simply holds, as most do. Anything else is for `apply`."""
-        check, context = step.check, self._context
-        try:
-            subjects = self._records_of(check.over, root, context) if check.over else nodes
-            term = None if check.loop else step.code.assertion
-            for subject in subjects:
-                if term is None or term.test(subject, context) is not True:
-                    return None
-        except (Exception, NeedsProject):
-            return None
-        return len(subjects)
+    def apply(self, step: Step, nodes: Iterable[Node]) -> int:
+        """On the selected nodes, or on the root for a check over the model. Gives how often it ran."""
+        count = 0
+        for node in nodes:
+            found, marked = len(self.findings), len(self.marks)
+            context = self._context_for(step) if marked else self._context
+            try:
+                if self._pending and self._must_wait(step, node):
+                    raise NeedsProject
+                subjects = self._records_of(step.over, node, context) if step.over else (node,)
+                for subject in subjects:
+                    if marked and step.unless and self._is_silenced(step, subject):
+                        continue
+                    if step.is_loop:
+                        self._check_each(step, subject, context)
+                    elif failures := step.failures(subject, context):
+                        self._report(step, subject, failures, context)
+                count += len(subjects)
+                continue
+            except NeedsProject:
+                del self.findings[found:], self.marks[marked:]
+                name = node.value if type(node.value) in (str, int) else None
+                self.waiting.append(WaitingCheck(step.id, step.position, path := node.path, name))
+                self._pending.setdefault(step.id, Places()).add(path)
+            except EvallintError:
+                raise
+            # One rule's defect must neither end the run nor look like a pass.
+            except Exception as error:
+                context.variables = {}
+                # Its own message may be what crashed, or use the variable of a loop that has ended.
+                wordless = step.changed(message=(), help=(), label=(), at=None, related=(), fix=None)
+                self._report(wordless, node, [_defect(node, error)], self._context)
+            count += 1
+        return count
 
-    def apply(self, step: Step, node: Node) -> int:
-        """On a selected node, or on the root for a check over the model. Gives how often it ran."""
-        context = self._context_for(step) if self.marks else self._context
-        found, marked = len(self.findings), len(self.marks)
-        try:
-            if self._pending and any(
-                places.touches(node.path) and (rule_id in step.unless or rule_id in step.validated_by)
-                for rule_id, places in self._pending.items()
-            ):
-                raise NeedsProject
-            subjects = self._records_of(step.check.over, node, context) if step.check.over else (node,)
-            for subject in subjects:
-                if step.unless and self._is_silenced(step, subject):
-                    continue
-                if step.check.loop:
-                    self._check_each(step, subject, context)
-                elif failures := step.code.failures(subject, context):
-                    self._report(step, subject, failures, context)
-            return len(subjects)
-        except NeedsProject:
-            del self.findings[found:], self.marks[marked:]
-            name = node.value if type(node.value) in (str, int) else None
-            self.waiting.append(WaitingCheck(step.rule.id, step.position, node.path, name))
-            self._pending.setdefault(step.rule.id, Places()).add(node.path)
-        except EvallintError:
-            raise
-        # One rule's defect must neither end the run nor look like a pass.
-        except Exception as error:
-            context.variables = {}
-            self._report(_without_words(step), node, [_defect(node, error)], self._context)
-        return 1
+    def _must_wait(self, step: Step, node: Node) -> bool:
+        """Whether a rule that comes first here is itself waiting."""
+        for rule_id, places in self._pending.items():
+            if (rule_id in step.unless or rule_id in step.validated_by) and places.touches(node.path):
+                return True
+        return False
 
     def _check_each(self, step: Step, subject: Node, context: Context) -> None:
-        assert step.check.loop is not None and step.code.loop is not None
+        variable, listed = step.loop
         try:
-            items = items_of(step.code.loop, subject, context)
+            items = items_of(listed, subject, context)
         except (MissingField, Skipped):
             return None
         except EvaluationError as error:
@@ -153,17 +148,17 @@ class Inspection:
             return self._report(step, subject, [failure], context)
         try:
             for item in items:
-                context.variables = {step.check.loop[0]: item}
-                if failures := step.code.failures(subject, context):
+                context.variables = {variable: item}
+                if failures := step.failures(subject, context):
                     self._report(step, subject, failures, context)
         finally:
             context.variables = {}
 
     def _records_of(self, view: str, root: Node, context: Context) -> list[Node]:
-        if (view, context) not in self._records:
+        if (nodes := self._records.get((view, context))) is None:
             records = imported(self._policy.registry.views[view])(context, root)
-            self._records[view, context] = [record.as_node() for record in records]
-        return self._records[view, context]
+            nodes = self._records[view, context] = [record.as_node() for record in records]
+        return nodes
 
     def _context_for(self, step: Step) -> Context:
         validators = step.validated_by.intersection(self._faults)
@@ -184,9 +179,9 @@ class Inspection:
 
     def _report(self, step: Step, subject: Node, failures: list[Failure], context: Context) -> None:
         for failure in failures:
-            if step.code.at and not failure.is_error:
+            if step.check.at and not failure.is_error:
                 try:
-                    place = step.code.at.place(subject, context)
+                    place = compiled(step.check.at).place(subject, context)
                 except (EvaluationError, Skipped):
                     continue
                 written = place.document.at(place.path)
@@ -203,11 +198,11 @@ class Inspection:
                 self.findings += problem_findings(self._policy, failure.cause, failure.cause.problems)
             elif step.level:
                 self.findings.append(
-                    self._finding(step.rule.id, step.level, _worded(step, subject, failure, context), failure)
+                    self._finding(step.id, step.level, _worded(step, subject, failure, context), failure)
                 )
             # A rule on a whole config has fired where its finding is.
-            is_whole = subject.path == self._root_path
-            self._mark(step.rule.id, failure.node.path if is_whole else subject.path, failure.node.path)
+            is_whole = subject.path == (self._root.path if self._root else ())
+            self._mark(step.id, failure.node.path if is_whole else subject.path, failure.node.path)
 
     def _report_gaps(self, step: Step, root: Node) -> int:
         found = [(text, gap) for text in step.check.when for gap in gaps(read_selector(text), root)]
@@ -218,8 +213,11 @@ class Inspection:
                 failure = Failure(
                     gap.parent if gap.key == "*" else gap, reason, is_error=True, is_derived=True
                 )
+                # A fix gives the value of the selector's last key, and cannot add the blocks above it.
                 is_last = gap.key == read_selector(text).steps[-1]
-                self._report(step if is_last else _without_fix(step), gap, [failure], self._context_for(step))
+                self._report(
+                    step if is_last else step.changed(fix=None), gap, [failure], self._context_for(step)
+                )
         return len(found)
 
     def _report_misspellings(self, plan: Plan, root: Node, *, is_related: bool) -> None:
@@ -295,7 +293,7 @@ def problem_findings(policy: Policy, source: Source, problems: Iterable[Problem]
 def _worded(step: Step, subject: Node, failure: Failure, context: Context) -> Failure:
     """The failure with its check's own message, help, label, related places and fix."""
     reason, label, advice = failure.reason, failure.label, failure.help
-    own_message, own_help, own_label = (text.render(subject, context, reason) for text in step.code.texts)
+    own_message, own_help, own_label = (text.render(subject, context, reason) for text in step.texts)
     message = own_message or reason
     if failure.is_error and reason not in message:
         message = f"{message}: {reason}"
@@ -307,26 +305,15 @@ def _worded(step: Step, subject: Node, failure: Failure, context: Context) -> Fa
     if not advice or (failure.is_derived and step.is_own):
         advice = f"{own_help} ({advice})" if own_help and advice else own_help or advice
     related, edits = list(failure.related), failure.edits
-    for note, term in step.code.related:
+    for note, place in step.check.related:
         with suppress(EvaluationError, Skipped):
-            related.append((note, term.locate(subject, context)))
-    if step.code.fix:
+            related.append((note, compiled(place).locate(subject, context)))
+    if step.check.fix:
         with suppress(EvaluationError, Skipped):
-            value = step.code.fix.evaluate(subject, context)
+            value = compiled(step.check.fix).evaluate(subject, context)
             if value is None or isinstance(value, str | int | float):
                 edits = replace_value(failure.node, value, safe=step.check.fix_is_safe) or edits
     return failure._replace(reason=message, label=label, help=advice, related=tuple(related), edits=edits)
-
-
-def _without_fix(step: Step) -> Step:
-    """A fix gives the value of the selector's last key, and cannot add the blocks above it."""
-    return step._replace(code=Compiled(step.check._replace(fix=None)))
-
-
-def _without_words(step: Step) -> Step:
-    """Its own message may be what crashed, or use the variable of a loop that has ended."""
-    check = step.check._replace(message=(), help=(), label=(), at=None, related=(), fix=None)
-    return step._replace(check=check, code=Compiled(check))
 
 
 def _defect(node: Node, error: Exception) -> Failure:

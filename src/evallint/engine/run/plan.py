@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, NamedTuple
+from types import MethodType
+from typing import Any
 
 from evallint.core.findings import SEVERITY, EvallintError, Level
 from evallint.core.resources import imported
@@ -15,84 +18,73 @@ from evallint.documents.nodes import Node
 from evallint.documents.problems import Path
 from evallint.engine.packs.rules import Check, FactKind, Pack, Rule, named_rules
 from evallint.engine.settings.policy import Policy, Profile
-from evallint.language.compiler import Term
+from evallint.language.compiler import Term, compiled
 from evallint.language.context import Context, Failure, NeedsProject
-from evallint.language.explain import failures_of
+from evallint.language.explain import Message, failures_of
 from evallint.language.facts import StoredFact
 from evallint.language.known_keys import KnownKeys
-from evallint.language.messages import Message
 from evallint.language.selectors import Selector, SelectorTree, read_selector
 from evallint.language.syntax import Expression
 from evallint.language.values import EvaluationError, MissingField, Skipped
 
 _AT_ANY_DEPTH = "$.."
+_MOST_SHAPES = 2_000
 _KEYS_OF_A_BLOCK = 2
 """How many wanted keys a block must hold to count when it is not where a marker expects it."""
 
 
-class Compiled:
-    """A check's expressions and messages, each compiled when it is first used."""
+class Step:
+    """One check of one rule in a run. Its expressions and messages are compiled when they are first used."""
 
-    def __init__(self, check: Check) -> None:
-        self._check = check
+    def __init__(self, rule: Rule, position: int, check: Check, planner: Planner) -> None:
+        self.rule, self.position, self.check, self._planner = rule, position, check, planner
+        self.id, self.over, self.is_loop = rule.id, check.over, bool(check.loop)
+        self.is_required = rule.required and not check.over
+        self.level = _level_of(check, rule, planner.levels.get(rule.id))
+        """None if it is off, and runs only so that its fault does not come back under another id."""
+        self.unless, self.validated_by = planner.earlier(rule.id)
+        self.is_own = rule.id in planner.own_ids
 
-    @cached_property
-    def assertion(self) -> Term | None:
-        return _term(self._check.assertion) if self._check.assertion else None
+    def changed(self, **settings: Any) -> Step:
+        return Step(self.rule, self.position, self.check._replace(**settings), self._planner)
 
     @cached_property
     def failures(self) -> Callable[[Node, Context], list[Failure]]:
-        if self.assertion:
-            return partial(failures_of, self.assertion)
-        native = imported(self._check.native)
+        if self.check.assertion:
+            return MethodType(failures_of, compiled(self.check.assertion))  # Quicker to call than a partial.
+        native = imported(self.check.native)
         return lambda node, context: list(native(context, node))
 
     @cached_property
-    def loop(self) -> Term | None:
-        return _term(self._check.loop[1]) if self._check.loop else None
+    def loop(self) -> tuple[str, Term]:
+        assert self.check.loop is not None
+        return self.check.loop[0], compiled(self.check.loop[1])
 
     @cached_property
     def texts(self) -> tuple[Message, Message, Message]:
-        return Message(self._check.message), Message(self._check.help), Message(self._check.label)
-
-    @cached_property
-    def at(self) -> Term | None:
-        return _term(self._check.at) if self._check.at else None
-
-    @cached_property
-    def related(self) -> list[tuple[str, Term]]:
-        return [(note, _term(place)) for note, place in self._check.related]
-
-    @cached_property
-    def fix(self) -> Term | None:
-        return _term(self._check.fix) if self._check.fix else None
-
-
-class Step(NamedTuple):
-    """One check of one rule in a run."""
-
-    rule: Rule
-    position: int
-    check: Check
-    code: Compiled
-    level: Level | None
-    """None if it is off, and runs only so that its fault does not come back under another id."""
-    unless: frozenset[str]
-    validated_by: frozenset[str]
-    is_own: bool
+        return Message(self.check.message), Message(self.check.help), Message(self.check.label)
 
 
 class Gatherer:
     """One kind of fact in a run."""
 
     def __init__(self, kind: FactKind) -> None:
-        self.kind = kind
+        self._kind = kind
+        self._last: tuple[Any, Any] = None, None
+
+    def fact_at(self, node: Node, context: Context) -> StoredFact | None:
+        key, data = self._gather(context, node)
+        if key is None:
+            return None
+        if data is not self._last[0]:  # The heirs of a template come in a row, and share theirs.
+            self._last = data, _as_cached(data)
+        return StoredFact(self._kind.name, _as_cached(key), self._last[1], node.document.index, node.path)
 
     @cached_property
-    def gather(self) -> Callable[[Context, Node], tuple[Any, Any]]:
-        if self.kind.native:
-            return imported(self.kind.native)  # type: ignore[no-any-return]
-        terms = _term(self.kind.key), _term(self.kind.data)
+    def _gather(self) -> Callable[[Context, Node], tuple[Any, Any]]:
+        if self._kind.native:
+            return imported(self._kind.native)  # type: ignore[no-any-return]
+        terms = compiled(self._kind.key), compiled(self._kind.data)
         return lambda context, node: (_value(terms[0], node, context), _value(terms[1], node, context))
 
 
@@ -103,24 +95,18 @@ class Plan:
         self.packs = packs
         self._planner = planner
         self.is_builtin_config = any(pack.is_builtin and pack.is_conditional for pack in packs)
-        ids = {rule.id for pack in packs for rule in pack.rules}
-        self.steps = [step for rule_id, steps in planner.steps.items() if rule_id in ids for step in steps]
-        self.unselected = [
-            i
-            for i, step in enumerate(self.steps)
-            if not step.check.when or (step.rule.required and not step.check.over)
-        ]
+        ids = dict.fromkeys(rule.id for pack in packs for rule in pack.rules)
+        self.steps = [step for i in planner.in_order(ids) if i in ids for step in planner.steps_of(i)]
+        self.unselected = [i for i, step in enumerate(self.steps) if not step.check.when or step.is_required]
         """The steps that run although no selector matches."""
         self.selectors: SelectorTree[int] = SelectorTree()
         for index, step in enumerate(self.steps):
             for text in step.check.when:
                 self.selectors.add(read_selector(text), index)
+        self.seeks_misspellings = planner.seeks_misspellings and any(p.seeks_misspellings for p in packs)
         # A pack that names its files, or says when it applies, has asked for this one.
-        self.is_wanted = any(
-            pack.is_conditional
-            or pack.files
-            or any(rule.files and rule.id in planner.steps for rule in pack.rules)
-            for pack in packs
+        self.is_wanted = any(pack.is_conditional or pack.files for pack in packs) or any(
+            step.rule.files for step in self.steps
         )
 
     @cached_property
@@ -145,11 +131,17 @@ class Plan:
 class Planner:
     """The plans for the files that get the same rules."""
 
-    def __init__(self, policy: Policy, profile: Profile, code: dict[tuple[str, int], Compiled]) -> None:
+    def __init__(self, policy: Policy, profile: Profile) -> None:
         self._policy = policy
         self.own_ids = policy.own_ids
         self.levels = policy.levels(profile)
-        self.steps = _ordered_steps(policy, self.levels, code)
+        self.earlier, self.steps_of = cache(self._earlier), cache(self._steps_of)
+        self._named = cache(lambda name: [name] if name in policy.rules else named_rules(name, policy.ids))
+        self._misspelt = [policy.events["misspelt_key"]] if "misspelt_key" in policy.events else []
+        self.seeks_misspellings = any(
+            rule_id in self.levels or rule_id in self.in_order(self.levels) for rule_id in self._misspelt
+        )
+        self.in_order(policy.own_ids)  # A cycle is refused although no file may come to need it.
         packs = [p for p in policy.packs if profile.matches(p.files) and (p.is_builtin or not profile.steers)]
         self._always = [pack for pack in packs if not pack.is_conditional]
         self._gated = [pack for pack in packs if pack.is_conditional]
@@ -162,6 +154,7 @@ class Planner:
         self._nested: set[str] = set()
         for index, pack in enumerate(self._gated):
             self._learn_condition(index, pack)
+        self._by_top_keys: dict[tuple[str, ...], frozenset[int]] = {}
         self._plans: dict[frozenset[int], Plan] = {}
         self._facts: dict[str, SelectorTree[Gatherer]] = {}
         self._fact_kinds = [
@@ -170,18 +163,37 @@ class Planner:
         self.has_own_facts = any(kind.files for _, kind in self._fact_kinds)
 
     def plan_for(self, root: Node, context: Context) -> Plan:
-        admitted = frozenset(self._admitted(root, context) if self._gated else ())
+        admitted = self._marked(root)
+        for holds, packs in self._conditions.values():
+            if not admitted.issuperset(packs) and holds(context, root):
+                admitted = admitted.union(packs)
         if admitted not in self._plans:
             self._plans[admitted] = Plan(self._always + [self._gated[i] for i in sorted(admitted)], self)
         return self._plans[admitted]
 
+    def in_order(self, ids: Iterable[str]) -> list[str]:
+        """Those that are on. Each comes after the rules that can silence it or that validate its fields."""
+        graph: dict[str, list[str]] = {}
+        pending = [rule_id for rule_id in ids if rule_id in self.levels]
+        for rule_id in pending:
+            if rule_id not in graph:
+                graph[rule_id] = sorted(frozenset().union(*self.earlier(rule_id)))
+                pending += graph[rule_id]
+        try:
+            return list(TopologicalSorter(graph).static_order())
+        except CycleError as error:
+            cycle = error.args[1]
+            culprit = next((rule_id for rule_id in cycle if rule_id in self.own_ids), cycle[0])
+            message = f"these rules silence each other through `unless`: {' -> '.join(cycle)}"
+            raise EvallintError(message, self._policy.rules[culprit].location) from None
+
     def nested_configs(self, root: Node) -> Iterator[tuple[Node, Plan]]:
         """The mappings below the top that hold a block for which a `$..name` marker looks."""
-        if not self._nested:
-            return
-        reached = self._reached(root)
         source = root.document.source
-        if len(source.data) == 1 and sum(map(source.text.count, self._nested)) <= len(reached):
+        mentions = sum(map(source.text.count, self._nested)) if len(source.data) == 1 else math.inf
+        if not self._nested or mentions <= len(self._nested.intersection(root.mapping)):
+            return
+        if mentions <= len(reached := self._reached(root)):
             return
         for path in _paths_to(self._nested, root.value, ()):
             block, name = root.document.at(path), str(path[-1])
@@ -210,20 +222,16 @@ class Planner:
                     self._facts[adapter].add(read_selector(text), gatherer)
         for gatherer, nodes in self._facts[adapter].matches(root).items():
             for node in nodes:
-                key, data = gatherer.gather(context, node)
-                if key is not None:
-                    yield StoredFact(gatherer.kind.name, key, data, root.document.index, node.path)
+                if fact := gatherer.fact_at(node, context):
+                    yield fact
 
     def keys_of(self, packs: list[Pack]) -> KnownKeys:
         known = KnownKeys()
         for pack in (pack for pack in packs if pack.seeks_misspellings):
             for text in (*pack.markers, *(text for kind in pack.facts for text in kind.when)):
                 known.at(*_at_top(text).steps)
-            for check in (check for rule in pack.rules for check in rule.checks if not check.over):
-                # A built-in pack's keys are all in its schema.
-                is_read = check.assertion and (
-                    not pack.is_builtin or "schema" in Expression(*check.assertion).text
-                )
+            for rule, check in ((r, check) for r in pack.rules for check in r.checks if not check.over):
+                is_read = rule.schemas or not pack.is_builtin  # A built-in pack's keys are all in its schema.
                 for selector in map(read_selector, check.when):
                     known.at(*selector.steps)
                     if selector.is_plain and check.assertion and is_read:
@@ -237,7 +245,7 @@ class Planner:
         if pack.applies or pack.native:
             key = pack.native or repr(pack.applies)
             if key not in self._conditions:
-                holds = partial(_holds, _term(pack.applies)) if pack.applies else imported(pack.native)
+                holds = partial(_holds, compiled(pack.applies)) if pack.applies else imported(pack.native)
                 self._conditions[key] = holds, []
             self._conditions[key][1].append(index)
         for adapter in pack.adapters:
@@ -250,17 +258,37 @@ class Planner:
             for length in range(1, len(marker.steps) + 1):
                 self._marked_by.setdefault(marker.steps[:length], []).append(index)
 
-    def _admitted(self, root: Node, context: Context) -> set[int]:
-        admitted = {*self._markers.matches(root), *self._by_adapter.get(root.document.adapter, ())}
-        for holds, packs in self._conditions.values():
-            if not admitted.issuperset(packs) and holds(context, root):
-                admitted.update(packs)
-        for steps, mapping in self._outline.lookalikes(root.value):
+    def _marked(self, root: Node) -> frozenset[int]:
+        """The packs that a config's adapter or markers admit. For most, its top-level keys decide that."""
+        adapter, mapping = root.document.adapter, root.mapping
+        if (known := self._by_top_keys.get(shape := (adapter, *mapping))) is not None and mapping:
+            return known
+        admitted = {*self._markers.matches(root), *self._by_adapter.get(adapter, ())}
+        for steps, owner in self._outline.lookalikes(root.value):
             # A key on the way to a marker, such as `tasks`, is proved only by the marker below it.
-            known = self._outline if self._outline.at(*steps).is_container() else self._wanted
-            if known.at(*steps[:-1]).stands_for(mapping, str(steps[-1])):
+            keys = self._outline if self._outline.at(*steps).is_container() else self._wanted
+            if keys.at(*steps[:-1]).stands_for(owner, str(steps[-1])):
                 admitted.update(self._marked_by[steps])
-        return admitted
+        if len(shape) + len(self._by_top_keys) < _MOST_SHAPES and not any(
+            map(self._outline.leads_on, mapping)
+        ):
+            self._by_top_keys[shape] = frozenset(admitted)
+        return frozenset(admitted)
+
+    def _earlier(self, rule_id: str) -> tuple[frozenset[str], frozenset[str]]:
+        """The rules that can silence one, and those that validate its fields."""
+        rule = self._policy.rules[rule_id]
+
+        def others(patterns: Iterable[str]) -> frozenset[str]:
+            # A rule yields only to what is reported, but a catch-all would repeat a fault whose rule is off.
+            found = {other for pattern in patterns for other in self._named(pattern)} - {rule_id}
+            return frozenset(found if rule.is_catch_all else found & self.levels.keys())
+
+        return others(rule.unless), others([*rule.validated_by, *self._misspelt])
+
+    def _steps_of(self, rule_id: str) -> list[Step]:
+        rule = self._policy.rules[rule_id]
+        return [Step(rule, position, check, self) for position, check in enumerate(rule.checks)]
 
     def _reached(self, root: Node) -> set[Path]:
         """The blocks that a config's markers reach without looking deeper."""
@@ -280,8 +308,9 @@ class Planner:
         return self.keys_of([pack for pack in self._gated if pack.markers])
 
 
-def _term(expression: Expression) -> Term:
-    return Term(Expression(*expression).tree)
+def _as_cached(value: Any) -> Any:
+    """Through JSON at once, so that a fresh fact and a cached one are the same."""
+    return value if value is None or type(value) is str else json.loads(json.dumps(value, default=str))
 
 
 def _value(term: Term, node: Node, context: Context) -> Any:
@@ -323,52 +352,6 @@ def _is_template(block: Node) -> bool:
     text = block.document.source.text
     anchors = (re.compile(r"&\S+").match(text, node.place.value[0]) for node in (block, block.parent) if node)
     return any(anchor and f"*{anchor[0][1:]}" in text for anchor in anchors)
-
-
-def _ordered_steps(
-    policy: Policy, levels: dict[str, Level], code: dict[tuple[str, int], Compiled]
-) -> dict[str, list[Step]]:
-    """A rule runs after those that can silence it, or that validate its fields."""
-
-    @cache
-    def named(pattern: str) -> list[str]:
-        return [pattern] if pattern in policy.rules else named_rules(pattern, policy.ids)
-
-    def others(rule: Rule, patterns: Iterable[str]) -> frozenset[str]:
-        # A rule yields only to what is reported, but a catch-all would repeat a fault whose rule is off.
-        found = {other for pattern in patterns for other in named(pattern)} - {rule.id}
-        return frozenset(found if rule.is_catch_all else found & levels.keys())
-
-    misspelt = [policy.events["misspelt_key"]] if "misspelt_key" in policy.events else []
-    earlier = {
-        rule.id: (others(rule, rule.unless), others(rule, [*rule.validated_by, *misspelt]))
-        for rule in policy.rules.values()
-    }
-    try:
-        order = list(TopologicalSorter({i: sorted(a | b) for i, (a, b) in earlier.items()}).static_order())
-    except CycleError as error:
-        cycle = error.args[1]
-        culprit = next((rule_id for rule_id in cycle if rule_id in policy.own_ids), cycle[0])
-        message = f"these rules silence each other through `unless`: {' -> '.join(cycle)}"
-        raise EvallintError(message, policy.rules[culprit].location) from None
-    needed = set(levels)
-    for rule_id in reversed(order):
-        needed.update(*earlier[rule_id] if rule_id in needed else ())
-    return {
-        rule.id: [
-            Step(
-                rule,
-                position,
-                check,
-                code.get((rule.id, position)) or code.setdefault((rule.id, position), Compiled(check)),
-                _level_of(check, rule, levels.get(rule.id)),
-                *earlier[rule.id],
-                rule.id in policy.own_ids,
-            )
-            for position, check in enumerate(rule.checks)
-        ]
-        for rule in (policy.rules[rule_id] for rule_id in order if rule_id in needed)
-    }
 
 
 def _level_of(check: Check, rule: Rule, setting: Level | None) -> Level | None:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from evallint.core.findings import THROUGH_ALIAS, Finding
 from evallint.core.spelling import counted
 from evallint.core.store import digest_of
-from evallint.engine.filters.baseline import baseline_path, without_baselined
 from evallint.engine.report import Report, Summary, Usage, reading_order
 from evallint.engine.run.cache import FileResult
 from evallint.engine.session import Session
@@ -26,7 +25,7 @@ def report_on(
 ) -> Report:
     """`files` have been checked. `folders` are those that were walked to find them."""
     options, policy = session.options, session.policy
-    session.blamed_first = set() if change or baseline_path(policy) else set(files)
+    session.blamed_first = set() if change or policy.baseline else set(files)
     eventful = [path for path in files if (result := session.results[path]).findings or result.waiting]
     raised = [(path, finding) for path in eventful for finding in session.findings_in(path)]
     if change:
@@ -71,8 +70,10 @@ def report_on(
         tuple(policy.replaced),
         _statistics(session, results, raised) if options.statistics else {},
     )
-    if options.use_baseline and (path := baseline_path(policy)):
-        return without_baselined(report, policy, path, folders)
+    if options.use_baseline and policy.baseline:
+        from evallint.engine.filters.baseline import without_baselined
+
+        return without_baselined(report, policy, policy.baseline, folders)
     return report
 
 

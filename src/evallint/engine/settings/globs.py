@@ -7,10 +7,13 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evallint.core.files import is_within
 from evallint.core.findings import EvallintError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 # With fewer, trying each is quicker than finding a path's words.
 _MANY = 20
@@ -24,41 +27,21 @@ class Globs:
 
     def __init__(self, folder: str, patterns: str | Iterable[str], *, is_lenient: bool = False) -> None:
         self.folder = folder
-        self.patterns: list[Any] = []
-        self._spec = None
-        self._endings: tuple[str, ...] = ()
-        self.lines = lines = [patterns] if isinstance(patterns, str) else list(patterns)
-        # A built-in pack has patterns such as *.md, for which every run would import pathspec.
-        if all(re.fullmatch(r"\*\.\w+", line) for line in lines):
-            self._endings = tuple(f"{line[1:]}/" for line in lines)
-        else:
-            from pathspec import GitIgnoreSpec
-
-            for line in lines:
-                try:
-                    with warnings.catch_warnings(action="ignore"):
-                        plain = line.removeprefix(".") if line.startswith("./") else line
-                        self.patterns += GitIgnoreSpec.from_lines([plain], backend="simple").patterns
-                except (ValueError, re.error) as error:
-                    if not is_lenient:
-                        raise EvallintError(f"'{line}' is not a usable file pattern: {error}") from None
-            self._spec = GitIgnoreSpec(self.patterns, backend="simple")
+        self.lines = [patterns] if isinstance(patterns, str) else list(patterns)
+        self._spec = _spec_of(self.lines, is_lenient) if self.lines else None
 
     def verdict(self, path: str, *, is_folder: bool = False) -> bool | None:
         """True if the last pattern that matches takes the path, False if it is a `!` one, else None."""
-        if self._spec is None and not any(map(f"{path}/".__contains__, self._endings)):
+        if self._spec is None or not is_within(path, self.folder):
             return None
-        if not is_within(path, self.folder):
-            return None
-        if self._spec is None:
-            return any(map(f"{_relative(path, self.folder)}/".__contains__, self._endings)) or None
-        return self._spec.check_file(_relative(path, self.folder) + "/" * is_folder).include
+        relative = path[len(self.folder) :].lstrip(os.sep)
+        return self._spec.check_file(f"{relative}/" if is_folder else relative).include
 
     def __contains__(self, path: str) -> bool:
         return bool(self.verdict(path))
 
     def __bool__(self) -> bool:
-        return self._spec is not None or bool(self._endings)
+        return self._spec is not None
 
 
 class GlobTable:
@@ -85,5 +68,16 @@ class GlobTable:
         return tuple(index for index in sorted(candidates) if path in self._entries[index])
 
 
-def _relative(path: str, folder: str) -> str:
-    return path[len(folder) :].lstrip(os.sep)
+def _spec_of(lines: list[str], is_lenient: bool) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec
+
+    patterns: list[Any] = []
+    for line in lines:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                plain = line.removeprefix(".") if line.startswith("./") else line
+                patterns += GitIgnoreSpec.from_lines([plain], backend="simple").patterns
+        except (ValueError, re.error) as error:
+            if not is_lenient:
+                raise EvallintError(f"'{line}' is not a usable file pattern: {error}") from None
+    return GitIgnoreSpec(patterns, backend="simple")

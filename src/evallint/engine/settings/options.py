@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from evallint.core.files import is_within
+from evallint.core.files import is_within, top_of_repository
 from evallint.core.findings import EvallintError, Level
 from evallint.core.spelling import did_you_mean
 from evallint.documents.workspace import Overlay
-from evallint.engine.git import top_of_repository
 from evallint.engine.settings.files import Settings, find_settings, read_settings
 
 Progress = Callable[[int, int], None]

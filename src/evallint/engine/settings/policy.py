@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evallint.core import store
-from evallint.core.files import is_within
+from evallint.core.files import confined, is_within
 from evallint.core.findings import EvallintError, Level, Location, level_named
 from evallint.core.spelling import did_you_mean
 from evallint.documents.problems import UNREAD
@@ -234,6 +234,14 @@ class Policy:
             first, *first.others = sorted(errors, key=lambda error: error.location or ())
             raise first
         return contents
+
+    @cached_property
+    def baseline(self) -> str | None:
+        """The path of the baseline file, if the run has one."""
+        if self.options.baseline:
+            return confined(self.options.baseline, self.root)
+        name = self.settings.values.get("baseline")
+        return None if name is None else self.settings.path(name)
 
 
 _EVERY_FILE = Profile()
