@@ -2,8 +2,8 @@
 
 import os
 
+from evallint import __version__
 from evallint.core import resources
-from evallint.core.version import __version__
 from evallint.documents.reader import Adapter
 from evallint.engine.plugins import Format, PackFile, Plugin, Registry, installed_plugins
 

@@ -1,13 +1,12 @@
 """What a plugin package imports. See docs/write-a-plugin.md."""
 
 from evallint.documents.nodes import Document, Node
-from evallint.documents.problems import Problem, Unreadable
 from evallint.documents.reader import Adapter
 from evallint.documents.source import Source
+from evallint.documents.text import Problem, Unreadable
 from evallint.documents.workspace import Workspace
 from evallint.engine.plugins import Format, PackFile, Plugin
-from evallint.language.calls import check, function
-from evallint.language.context import Context, Failure
+from evallint.language.context import Context, Failure, check, function
 from evallint.language.values import EvaluationError
 from evallint.model.card import Card, Score, Unrecorded, Verbatim
 from evallint.model.field import Field, Record

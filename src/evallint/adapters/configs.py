@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Node
-from evallint.language.calls import function
-from evallint.language.context import Context
+from evallint.language.context import Context, function
 
 
 def _is_comparison(node: Node) -> bool:

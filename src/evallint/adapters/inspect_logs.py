@@ -20,7 +20,7 @@ from evallint.core.store import digest, digest_of
 from evallint.documents.formats import JsonSource
 from evallint.documents.json_stream import JsonStream
 from evallint.documents.nodes import Document
-from evallint.documents.problems import Problem, Unreadable
+from evallint.documents.text import Problem, Unreadable
 from evallint.documents.workspace import Workspace
 from evallint.language.values import show
 from evallint.model.run import UNPARSED

@@ -10,7 +10,7 @@ from typing import Any
 
 from evallint.core.findings import Location
 from evallint.documents.nodes import Document, Node
-from evallint.documents.problems import Problem, Unreadable
+from evallint.documents.text import Problem, Unreadable
 from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.model.card import DECIDING_FIELDS, OTHERS, Card, Hashed, Incidental, Score, Unrecorded, Verbatim
 from evallint.model.run import Result

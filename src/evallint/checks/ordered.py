@@ -8,8 +8,7 @@ from functools import total_ordering
 from typing import Any
 
 from evallint.documents.nodes import Node
-from evallint.language.calls import function
-from evallint.language.context import Context
+from evallint.language.context import Context, function
 from evallint.language.values import EvaluationError, Measure, describe, is_number, show
 from evallint.model.labels import read_date
 from evallint.units.dimensions import Quantity

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 from evallint.checks.metrology import declared_symbols, threshold_faults
 from evallint.documents.nodes import Node
-from evallint.language.calls import check, function
-from evallint.language.context import Context, Failure
+from evallint.language.context import Context, Failure, check, function
 from evallint.language.values import EvaluationError, describe, name_of, plain, show
 from evallint.model.budget import Budget
 from evallint.units.dimensions import BASE_UNITS, DIMENSIONLESS, Dimension, Quantity, show_dimension

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from evallint import __version__
 from evallint.builtin import registry
 from evallint.core.findings import SEVERITY, EvallintError, level_named
 from evallint.core.spelling import did_you_mean
-from evallint.core.version import __version__
 
 if TYPE_CHECKING:
     from evallint.analysis.terms import Terms

@@ -2,35 +2,17 @@
 
 from __future__ import annotations
 
-import gc
-import io
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import NoReturn
 
 from evallint.cli.arguments import build_parser
 from evallint.cli.terminal import require_report, wants_colour
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
 
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
-
-
-def console() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.disable()  # A run pauses the collector, and there is no point in its catching up just before the end.
-    status = main(sys.argv[1:])
-    with suppress(OSError):
-        sys.stderr.flush()
-    if "multiprocessing.resource_tracker" in sys.modules and status != _PIPE_CLOSED:
-        sys.exit(status)  # Spawned workers leave semaphores that only a full exit releases.
-    # Freeing every document one by one can take longer than checking them did.
-    os._exit(status)
+_INTERRUPTED, PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str]) -> int:
@@ -41,7 +23,7 @@ def main(argv: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        return _PIPE_CLOSED
+        return PIPE_CLOSED
     except EvallintError as error:
         return _fail(error)
     except OSError as error:

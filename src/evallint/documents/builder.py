@@ -12,8 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from evallint.documents import scalars
-from evallint.documents.problems import MAX_ALIASED_NODES, MAX_DEPTH, Path, Problem, Unreadable, repeated_key
 from evallint.documents.scalars import MERGE
+from evallint.documents.text import MAX_ALIASED_NODES, MAX_DEPTH, Path, Problem, Unreadable, repeated_key
 
 # A word, a colon and a value with no space between them. A URL is not one.
 _GLUED = re.compile(r"[^\W\d][\w.-]*:(?!//)(?=\S)")

@@ -85,13 +85,13 @@ def add_entry(mapping: Node, write: Callable[[int | None], str], *, first: bool 
     return Edit(last, last, new_line + write(indent))
 
 
-_LINE = re.compile(r"( *)([^\r\n]*)(?:\r\n?|\n|$)")
+_LINE = r"( *)([^\r\n]*)(?:\r\n?|\n|$)"
 
 
 def _end_of_block(text: str, start: int, indent: int) -> int:
     """The end of the mapping's last line. Spans do not say, since an alias has that of its anchor."""
     last = start
-    for line in _LINE.finditer(text, start):
+    for line in re.compile(_LINE).finditer(text, start):
         content = line[2].strip()
         if line[0].startswith(("---", "...")):
             break

@@ -1,7 +1,5 @@
 """The formats that a file can be in besides YAML, told by its name: JSON, and Markdown's front matter."""
 
-from __future__ import annotations
-
 import errno
 import json
 import re
@@ -11,9 +9,8 @@ from itertools import chain, zip_longest
 from json.decoder import WHITESPACE  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
-from evallint.documents.problems import MAX_DEPTH, Path, Problem, Unreadable, repeated_key
 from evallint.documents.source import Place, Source, Span
-from evallint.documents.text import MARKDOWN
+from evallint.documents.text import MARKDOWN, MAX_DEPTH, Path, Problem, Unreadable, repeated_key
 
 _FRONT_MATTER = r"(?s)\s*---[ \t]*\r?\n.*?\n(?=(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z))"
 _BEFORE_A_MARKER = r"(?<![^\r\n])(?:[ \t]*|[ \t>]*(?=<!--\s*evallint:))"

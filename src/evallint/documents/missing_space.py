@@ -10,7 +10,7 @@ from itertools import pairwise
 from evallint.core.findings import Edit
 from evallint.documents.builder import Builder
 from evallint.documents.parsers import parse
-from evallint.documents.problems import Path, Problem, Unreadable
+from evallint.documents.text import Path, Problem, Unreadable
 
 _KEY = r"[^\W\d][\w.-]{0,100}:"
 # Where a parse fails, the parser cannot say which colons are at fault, so these are tried.

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import Any, Final
 
 from evallint.core.findings import Location
-from evallint.documents.problems import Path
 from evallint.documents.source import Place, Source, Span
+from evallint.documents.text import Path
 
 _ANCHOR_AND_TAG = r"(?:[&!]\S*\s+(?:#.*\s+)*)*"
 

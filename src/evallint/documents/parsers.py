@@ -12,7 +12,7 @@ from yaml import CBaseLoader
 from yaml.error import YAMLError
 
 from evallint.documents.builder import Builder
-from evallint.documents.problems import Problem, Unreadable
+from evallint.documents.text import Problem, Unreadable
 
 _SURROGATE = "[\ud800-\udfff]"
 # libyaml ends the anchor `&a:b` at its colon and takes the rest for the value.

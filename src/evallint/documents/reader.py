@@ -1,14 +1,12 @@
 """Files as their adapters see them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
 from evallint.core.spelling import listing
-from evallint.documents.problems import Problem, Unreadable
+from evallint.documents.text import Problem, Unreadable
 from evallint.documents.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -60,12 +58,12 @@ class Reader:
             a for a in self.adapters.values() if name.endswith(a.suffixes + (a.streams if is_large else ()))
         ]
 
-    def opened(self, path: str) -> Source | None:
+    def opened(self, path: str) -> "Source | None":
         """The file, if an adapter opens it itself. Raises Unreadable."""
         source: Source | None = self._only_claim(self.openers(path), "open_file", path)[1]
         return source
 
-    def view(self, document: Document) -> Document:
+    def view(self, document: "Document") -> "Document":
         """Raises Unreadable."""
         top = document.data[0] if type(document.data) is list and document.data else document.data
         if type(top) is not dict or self._keys.isdisjoint(top):
@@ -76,7 +74,7 @@ class Reader:
         document.adapter = name
         return document
 
-    def source(self, path: str) -> Source:
+    def source(self, path: str) -> "Source":
         from evallint.documents.source import Source
 
         self.workspace.is_file(path)
@@ -85,7 +83,7 @@ class Reader:
         except Unreadable as error:
             return Source.failing(path, error.problem)
 
-    def documents(self, path: str) -> list[Document]:
+    def documents(self, path: str) -> "list[Document]":
         """None for a file that cannot be read."""
         from evallint.documents.nodes import documents_of
 
@@ -108,7 +106,7 @@ class Reader:
             ) from None
         return [run for document in documents for run in self.runs_in(document)]
 
-    def runs_in(self, document: Document) -> list[Any]:
+    def runs_in(self, document: "Document") -> list[Any]:
         adapter = self.adapters.get(document.adapter)
         read = adapter and getattr(imported(adapter.runs_code or adapter.code), "runs", None)
         return read(document, self.workspace) if read else []

@@ -10,8 +10,7 @@ from evallint.core.files import MAX_BYTES
 from evallint.core.findings import EvallintError, Location
 from evallint.documents.builder import Builder
 from evallint.documents.parsers import parse
-from evallint.documents.problems import Path, Problem, Unreadable
-from evallint.documents.text import Lines, decode
+from evallint.documents.text import Lines, Path, Problem, Unreadable, decode
 
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
 _MARK_AT_ONCE = 64_000

@@ -1,13 +1,13 @@
-"""Bytes to text and back, and offsets to lines and columns."""
-
-from __future__ import annotations
+"""A file's text: its encoding, its lines and columns, and the faults that are found in it."""
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from itertools import accumulate
 from json import detect_encoding
+from typing import NamedTuple
 
-from evallint.core.findings import Location
+from evallint.core.findings import Edit, Location
 
 MARKDOWN = (".md", ".markdown")
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -65,3 +65,39 @@ class Lines:
         skipped = max(0, column - 1 - _EXCERPT_BEFORE) if after - first > _EXCERPT_LENGTH else 0
         excerpt = self._text[first + skipped : min(after, first + skipped + _EXCERPT_LENGTH)]
         return Location(self._file, line, column, *self.position(end), excerpt.rstrip("\r\n"), skipped + 1)
+
+
+Path = tuple[str | int, ...]
+
+UNREAD = ("syntax", "limit", "unreadable")
+"""The kinds of problem that leave no data for any rule."""
+MAX_DEPTH = 200
+MAX_ALIASED_NODES = 1_000_000
+
+
+class Problem(NamedTuple):
+    """A fault between two character offsets. Its kind is the `native` of the rule that reports it."""
+
+    kind: str
+    message: str
+    start: int = 0
+    end: int = 0
+    document: int = 0
+    path: Path = ()
+    related: tuple[tuple[str, int, int], ...] = ()
+    edits: tuple[Edit, ...] = ()
+    help: str = ""
+
+
+class Unreadable(Exception):
+    """The text gives no data at all."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+def repeated_key(name: str, span: Sequence[int], first: Sequence[int], document: int, path: Path) -> Problem:
+    message = f"the key '{name[:80]}' is repeated, so its earlier value is lost"
+    related = (("first given here", first[0], first[1]),)
+    return Problem("duplicate_key", message, span[0], span[1], document, path, related)

@@ -94,6 +94,9 @@ class Repository:
             raise EvallintError(f"this clone is too shallow to show where it left '{revision}'", help=deepen)
         return commit
 
+    def at(self, commit: str) -> Revision:
+        return Revision(self, commit)
+
     def differences(self, *between: str) -> list[Difference]:
         options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
         fields = os.fsdecode(self._run("diff", *options, *between, "--").stdout).split("\0")

@@ -1,10 +1,9 @@
 """Plugins: the one way in for packs, functions, views, adapters and formats."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from evallint.core import store
@@ -79,13 +78,18 @@ def installed_plugins() -> list[Plugin]:
     own = {os.getcwd(), *([] if sys.flags.safe_path else map(os.path.abspath, sys.path[:1]))}
     folders = [each for each in sys.path if os.path.isdir(each) and os.path.abspath(each) not in own]
     # Installing or removing a package changes its folder, and importlib.metadata is slow to import.
-    key = store.digest_of([(folder, os.stat(folder).st_mtime_ns) for folder in folders])
+    return _plugins_in(tuple(folders), tuple(os.stat(folder).st_mtime_ns for folder in folders))
+
+
+@lru_cache(maxsize=1)
+def _plugins_in(folders: tuple[str, ...], times: tuple[int, ...]) -> list[Plugin]:
+    key = store.digest_of(folders, times)
     if (entries := store.load("plugins", key)) is None:
         from importlib.metadata import distributions
 
         found = {
             point.value: package.version
-            for package in reversed(list(distributions(path=folders)))
+            for package in reversed(list(distributions(path=list(folders))))
             for point in package.entry_points.select(group=ENTRY_POINTS)
         }
         store.save("plugins", key, entries := sorted(found.items()))

@@ -1,7 +1,5 @@
 """The result of a check, and its file names as a reader wants them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -31,7 +29,7 @@ def renamed_finding(finding: Finding, name: Namer) -> Finding:
     return finding._replace(location=renamed_location(finding.location, name), related=related)
 
 
-def relative_to(folder: str, report: Report) -> Report:
+def relative_to(folder: str, report: "Report") -> "Report":
     name = namer(folder)
     findings = tuple(renamed_finding(finding, name) for finding in report.findings)
     return report._replace(findings=findings, files=tuple(map(name, report.files)))
@@ -55,7 +53,7 @@ class Summary(NamedTuple):
     """Stated figures that were held against their data or their counts."""
     not_recomputed: int = 0
 
-    def plus(self, other: Summary) -> Summary:
+    def plus(self, other: "Summary") -> "Summary":
         return Summary(*map(sum, zip(self, other, strict=True)))
 
 
@@ -78,7 +76,7 @@ class Report(NamedTuple):
     statistics: Mapping[str, Usage] = {}
     """By rule, if they were asked for."""
 
-    def plus(self, other: Report) -> Report:
+    def plus(self, other: "Report") -> "Report":
         ids = {**self.statistics, **other.statistics}
         counts = ([each.statistics.get(i, (0, 0)) for each in (self, other)] for i in ids)
         return Report(

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from evallint.core.findings import EvallintError, Finding, revive_finding
 from evallint.documents.workspace import Overlay, Workspace, may_find
-from evallint.engine.git import Repository, Revision
 from evallint.engine.plugins import Registry
 from evallint.engine.run.cache import FileResult, ResultCache, Task
-from evallint.engine.run.discovery import Discovery
 from evallint.engine.settings.options import Home, Options
 from evallint.engine.settings.policy import Policy
 
 if TYPE_CHECKING:
+    from evallint.engine.git import Repository
     from evallint.engine.run.checker import Checker
+    from evallint.engine.run.discovery import Discovery
     from evallint.engine.run.survey import Survey
     from evallint.engine.run.workers import CheckFiles
     from evallint.language.context import Context
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 class Session:
     def __init__(self, home: Home, options: Options, registry: Registry) -> None:
         self.home, self.options, self.root = home, options, home.root
-        self.repository = Repository(home.git_top) if home.git_top else None
         self.policy = Policy(home.settings, options, registry, home.root)
         self._overlay = dict(options.overlay)
         self.workspace = Workspace(home.root, self._overlay, home.settings.values)
@@ -38,12 +37,11 @@ class Session:
             if self.repository is None:
                 raise EvallintError("--changed-since needs a git repository")
             base_commit = self.repository.fork_point(options.changed_since)
-            self.before = Revision(self.repository, base_commit)
+            self.before = self.repository.at(base_commit)
         self.results: dict[str, FileResult] = {}
         self.cache = ResultCache(
             self.workspace, f"{self.policy.fingerprint} {base_commit}", is_on=options.cache
         )
-        self.discovery = self._discovery()
         self.blamed_first: set[str] = set()
         """Files whose facts come last, so that a clash with a peer that is not reported is found in them."""
         self._index: FactIndex | None = None
@@ -62,6 +60,19 @@ class Session:
         return make_checker(self.policy, self.workspace, self.before)
 
     @cached_property
+    def repository(self) -> Repository | None:
+        from evallint.engine.git import Repository
+
+        return Repository(self.home.git_top) if self.home.git_top else None
+
+    @cached_property
+    def discovery(self) -> Discovery:
+        from evallint.engine.run.discovery import Discovery
+
+        suffixes = tuple(suffix for adapter in self.policy.registry.adapters for suffix in adapter.suffixes)
+        return Discovery(self.root, self.repository, self.policy.excluded, suffixes)
+
+    @cached_property
     def hook_range(self) -> tuple[str, ...]:
         """What the hook compares, as arguments of `git diff`: pre-commit's range, or else the index."""
         start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
@@ -77,7 +88,7 @@ class Session:
         if not (self.options.changed and self.repository):
             return None
         commit = self.hook_range[0] if len(self.hook_range) == 2 else self.repository.commit("HEAD")
-        return self.workspace.as_of(Revision(self.repository, commit)) if commit else None
+        return self.workspace.as_of(self.repository.at(commit)) if commit else None
 
     def edit(self, contents: Overlay) -> set[str]:
         """Take these contents in place of what is on disk. Gives the files that must be checked again."""
@@ -95,9 +106,8 @@ class Session:
         for path in paths:
             self._overlay.pop(path, None)
         self._forget_reads()
-        if self.repository:
-            self.repository = Repository(self.repository.top)
-        before, self.discovery = self.discovery.walk(self.root), self._discovery()
+        before = self.discovery.walk(self.root)
+        del self.repository, self.discovery
         peers, digest = self.discovery.walk(self.root), self.workspace.digest
         outsiders = self.results.keys() - set(peers) - self._overlay.keys()
         if outsiders or peers != before:
@@ -218,10 +228,6 @@ class Session:
                     self.check([path])
                     return map(revive_finding, self.results[path].findings)
         return [finding]
-
-    def _discovery(self) -> Discovery:
-        suffixes = tuple(suffix for adapter in self.policy.registry.adapters for suffix in adapter.suffixes)
-        return Discovery(self.root, self.repository, self.policy.excluded, suffixes)
 
     def _keep(self, path: str, result: FileResult) -> None:
         if self._index and path not in self._index.files and not self._survey:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from evallint.core.spelling import counted, did_you_mean
-from evallint.language.calls import arity_of, convention_of
+from evallint.language.context import arity_of, convention_of
 from evallint.language.functions import compile_pattern
 from evallint.language.syntax import (
     FACT_FUNCTIONS,

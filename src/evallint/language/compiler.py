@@ -10,8 +10,7 @@ from typing import Any
 from evallint.core.resources import imported
 from evallint.documents.nodes import ABSENT, UNSURE, Listed, Node
 from evallint.language import values
-from evallint.language.calls import convention_of
-from evallint.language.context import Context, Failed
+from evallint.language.context import Context, Failed, convention_of
 from evallint.language.syntax import Expression, Tree
 from evallint.language.values import EvaluationError, MissingField, Skipped, UnknownField, describe, name_of
 

@@ -1,15 +1,12 @@
 """Rules across files: facts gathered from each file, and the functions that look them up."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from evallint.core.spelling import counted
 from evallint.documents.nodes import Document, Node
-from evallint.documents.problems import Path
-from evallint.language.calls import check, function
-from evallint.language.context import Context, Failure
+from evallint.documents.text import Path
+from evallint.language.context import Context, Failure, check, function
 from evallint.language.values import identity, show
 
 LoadDocument = Callable[[str, int], Document]

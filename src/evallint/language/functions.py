@@ -15,8 +15,7 @@ from evallint.documents.nodes import Node
 from evallint.documents.scalars import Tagged, read_plain
 from evallint.documents.workspace import OutsideProject
 from evallint.language import values
-from evallint.language.calls import check, function
-from evallint.language.context import Context, Failure
+from evallint.language.context import Context, Failure, check, function
 from evallint.language.values import EvaluationError, Measure, describe, show
 
 

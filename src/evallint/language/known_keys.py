@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from evallint.core.spelling import fold, nearest
 from evallint.documents.nodes import Node
-from evallint.documents.problems import Path
+from evallint.documents.text import Path
 from evallint.language.schemas import Schema
 from evallint.language.selectors import PathStep
 from evallint.language.syntax import QUANTIFIERS, SCHEMA_FUNCTIONS, Tree

@@ -8,10 +8,9 @@ from typing import Any
 
 from evallint.core.spelling import counted, did_you_mean, listing
 from evallint.documents.nodes import Node
-from evallint.documents.problems import Path
 from evallint.documents.scalars import read_plain
-from evallint.language.calls import check
-from evallint.language.context import Context, Failure, not_among
+from evallint.documents.text import Path
+from evallint.language.context import Context, Failure, check, not_among
 from evallint.language.schemas import IsKnown, Schema, Unexplained, nothing_known
 from evallint.language.values import describe, is_number, name_of, plain, show
 

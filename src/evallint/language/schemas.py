@@ -1,7 +1,5 @@
 """JSON Schemas on disk, with the local files that they refer to. Nothing is ever fetched."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
@@ -15,7 +13,7 @@ from evallint.core.files import is_within, read_file
 from evallint.core.findings import EvallintError
 from evallint.documents.formats import read_source
 from evallint.documents.nodes import Node
-from evallint.documents.problems import Path
+from evallint.documents.text import Path
 from evallint.language.functions import compile_pattern
 
 IsKnown = Callable[[Path, bool], bool]
@@ -33,14 +31,14 @@ class Schemas:
         self._root = root
         self._loaded: dict[str, Schema] = {}
 
-    def __call__(self, path: str) -> Schema:
+    def __call__(self, path: str) -> "Schema":
         if path not in self._loaded:
             self._loaded[path] = Schema(path, self._root if is_within(path, self._root) else None)
         return self._loaded[path]
 
 
 @cache
-def bundled_schema(name: str) -> Schema:
+def bundled_schema(name: str) -> "Schema":
     return Schema(os.path.join(resources.SCHEMAS, f"{name}.schema.json"))
 
 

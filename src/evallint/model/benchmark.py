@@ -1,7 +1,5 @@
 """The blocks of a benchmark config, at its top and under each task: metrics, thresholds and gates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

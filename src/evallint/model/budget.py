@@ -4,7 +4,7 @@ import math
 import re
 from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Node
@@ -13,11 +13,13 @@ from evallint.language.values import plain, show
 from evallint.model.benchmark import beside, blocks, has_flagged_name, metric_name
 from evallint.model.correlations import Correlation, read_correlation
 from evallint.model.field import NoValue, Record, computed, derived, positive, stated, whole_count
-from evallint.model.figure import Typed, read_figure, read_typed
 from evallint.model.test_plan import TestPlan, plan_beside
 from evallint.stats.distributions import coverage_of_k, k_for_level
 from evallint.units.dimensions import Dimension, show_dimension, times
 from evallint.units.units import PURE_NUMBER, Unit, Units, read_amount, units_of
+
+if TYPE_CHECKING:
+    from evallint.model.figure import Typed
 
 COVERAGE_SLACK = 0.01
 _TARGET_LEVELS = {"CI_95": 0.95, "coverage_95": 0.95}
@@ -113,7 +115,7 @@ class ReportedFigure(Record):
 
     FIELDS = ("digits", "step", "is_uncertainty")
 
-    def __init__(self, node: Node, typed: Typed) -> None:
+    def __init__(self, node: Node, typed: "Typed") -> None:
         super().__init__(node)
         self.digits, self.step, self.is_uncertainty = typed.digits, typed.step, node.key in ("u_c", "U")
 
@@ -196,8 +198,10 @@ class Budget(Record):
                 found += _unread(part.node["coverage"], _COVERAGE_KEYS)
         return found
 
-    def typed(self, node: Node) -> Typed | None:
+    def typed(self, node: Node) -> "Typed | None":
         """Zeros that only fill a whole number out past the report's significant figures promise nothing."""
+        from evallint.model.figure import read_figure, read_typed
+
         figure, most = read_figure(node) if node.text is None else None, self.most_digits.value
         if figure and most and type(node.value) is int and figure.typed.digits > most:
             digits = max(most, len(str(abs(node.value)).rstrip("0")))

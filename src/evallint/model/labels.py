@@ -5,9 +5,12 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from evallint.documents.nodes import Node
+
+if TYPE_CHECKING:
+    from decimal import Decimal
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ]\s*(\d.*))?")
 _NUMBER = re.compile(r"[-+]?\d{1,30}(?:[.,]\d{1,30})?")
@@ -37,6 +40,8 @@ def label_key(text: str) -> Decimal | str:
 
 
 def as_number(text: str) -> Decimal | None:
+    from decimal import Decimal
+
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 

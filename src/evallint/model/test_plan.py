@@ -1,7 +1,5 @@
 """A `significance` block: the test, its family and its power. This is its one reader."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
@@ -26,7 +24,6 @@ from evallint.model.field import (
     stated,
     whole_count,
 )
-from evallint.model.figure import figure_value
 from evallint.model.labels import label_key, label_of, labels_in
 from evallint.stats import StatsError
 from evallint.stats.p_values import MAX_FAMILY
@@ -43,6 +40,8 @@ _WIDEST_SD_OF_A_RATE = 0.5
 
 def _amount(node: Node) -> float | None:
     """A positive number, or one such as `1 pp`."""
+    from evallint.model.figure import figure_value
+
     value = figure_value(node)
     return value if value is not None and value > 0 else None
 
@@ -98,7 +97,7 @@ class TestPlan(Record):
 
     _strata_levels: Mapping[str, int] = {}
 
-    def with_levels(self, strata_levels: Mapping[str, int]) -> TestPlan:
+    def with_levels(self, strata_levels: Mapping[str, int]) -> "TestPlan":
         """With the count of levels of each column in `strata`, by each of its names. Only a study knows them."""
         test = TestPlan(self.node, self._context)
         test._strata_levels = strata_levels
@@ -156,7 +155,7 @@ class TestPlan(Record):
         arms = subjects_of(claim)
         # With no table, only its p-value can show that a claim is the same test.
         has_table = claim.document.root["panel"]["data"].is_given
-        p_value = None if has_table else figure_value(claim["p_value"]) or claim.path
+        p_value = None if has_table else _amount(claim["p_value"]) or claim.path
         return tuple(arms) if self.tail_count == 1 else frozenset(arms), p_value
 
     @derived

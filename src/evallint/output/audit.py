@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import Any, get_args
 from urllib.parse import quote
 
+from evallint import __version__
 from evallint.commands.audit import Audit, AuditedConfig, Item, Status
 from evallint.core.files import top_of_repository
 from evallint.core.findings import Location
 from evallint.core.spelling import counted
-from evallint.core.version import __version__
 from evallint.engine.report import namer
 from evallint.model.audit import Cell, Table, linked
 from evallint.output.comparison import comparison_blocks, comparison_record

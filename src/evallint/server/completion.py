@@ -15,8 +15,7 @@ from evallint.core.findings import Edit
 from evallint.documents.edits import write_scalar
 from evallint.documents.formats import read_source
 from evallint.documents.nodes import Document, Node, documents_of
-from evallint.documents.problems import Unreadable
-from evallint.documents.text import Lines, is_yaml
+from evallint.documents.text import Lines, Unreadable, is_yaml
 from evallint.engine.session import Session
 from evallint.engine.settings.files import FILE_NAMES
 from evallint.language.known_keys import KnownKeys

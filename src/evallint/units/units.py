@@ -1,7 +1,5 @@
 """Units, and amounts such as `200 ms`, as they are written in a config."""
 
-from __future__ import annotations
-
 import math
 import re
 import sys

@@ -14,8 +14,8 @@ from evallint.adapters.lm_eval.releases import Release
 from evallint.adapters.lm_eval.tasks import FUNCTION_TAG, HarnessFile
 from evallint.core.spelling import did_you_mean, nearest
 from evallint.documents.nodes import Document, Node, Spot
-from evallint.documents.problems import Path
 from evallint.documents.scalars import Tagged, read_tagged
+from evallint.documents.text import Path
 from evallint.language.context import Context, Failure, NeedsProject
 from evallint.language.values import name_of, show
 

@@ -13,7 +13,7 @@ from evallint.core.files import is_within
 from evallint.core.findings import SEVERITY, Location, level_named
 from evallint.core.spelling import did_you_mean, listing
 from evallint.documents.nodes import Node
-from evallint.documents.problems import Path
+from evallint.documents.text import Path
 from evallint.engine.packs.rules import EXAMPLE_FILE, Check, Example, FactKind, Mistake, Pack, Rule
 from evallint.engine.plugins import PackFile, Registry
 from evallint.engine.settings.strict import only_document, structural_faults

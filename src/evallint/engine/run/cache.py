@@ -1,7 +1,5 @@
 """What checking one file gives, and keeping it while the file and all that it read are the same."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Mapping, Sequence
@@ -12,8 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evallint.core import store
 from evallint.core.findings import Finding
-from evallint.documents.problems import Path
-from evallint.documents.text import is_yaml
+from evallint.documents.text import Path, is_yaml
 from evallint.documents.workspace import Workspace, stamp_of
 
 if TYPE_CHECKING:
@@ -66,7 +63,7 @@ class FileResult(NamedTuple):
     checks: int = 0
     noun: str = ""
     """What its adapter calls it."""
-    facts: Sequence[StoredFact] = ()
+    facts: Sequence["StoredFact"] = ()
     waiting: Sequence[Waiting] = ()
     ran: Mapping[str, int] = {}
     """How often each of the project's own rules ran; under --statistics, each rule."""

@@ -16,10 +16,9 @@ from evallint.core.findings import Finding
 from evallint.core.store import digest
 from evallint.documents.formats import JsonSource, read_source
 from evallint.documents.nodes import Document, Node, documents_of
-from evallint.documents.problems import Path, Problem, Unreadable
 from evallint.documents.reader import Reader
 from evallint.documents.source import IsMeantAsKey, Source
-from evallint.documents.text import MARKDOWN, is_yaml
+from evallint.documents.text import MARKDOWN, Path, Problem, Unreadable, is_yaml
 from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.engine.run.cache import FileResult, Task, Waiting
 from evallint.engine.run.inspection import Inspection, problem_findings

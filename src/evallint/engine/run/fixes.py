@@ -11,9 +11,8 @@ from evallint.core.findings import Finding
 from evallint.documents.edits import apply_edits
 from evallint.documents.formats import read_source
 from evallint.documents.nodes import format_path
-from evallint.documents.problems import Path
 from evallint.documents.source import Source
-from evallint.documents.text import decode, encode_like
+from evallint.documents.text import Path, decode, encode_like
 
 Contents = Mapping[str, bytes]
 Evaluate = Callable[[Contents], list[Finding]]

@@ -13,8 +13,8 @@ from evallint.core.spelling import listing
 from evallint.core.store import digest_of
 from evallint.documents.edits import rename_key, replace_value
 from evallint.documents.nodes import Document, Node, Places, Spot, format_path
-from evallint.documents.problems import Path, Problem
 from evallint.documents.source import Source
+from evallint.documents.text import Path, Problem
 from evallint.engine.filters.fingerprints import Fingerprints
 from evallint.engine.run.cache import Mark, WaitingCheck
 from evallint.engine.run.plan import Plan, Planner, Step

@@ -15,7 +15,7 @@ from typing import Any
 from evallint.core.findings import SEVERITY, EvallintError, Level
 from evallint.core.resources import imported
 from evallint.documents.nodes import Node
-from evallint.documents.problems import Path
+from evallint.documents.text import Path
 from evallint.engine.packs.rules import Check, FactKind, Pack, Rule, named_rules
 from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.compiler import Term, compiled

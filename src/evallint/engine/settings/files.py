@@ -1,7 +1,5 @@
 """A project's settings, from `.evallint.yaml` or `[tool.evallint]` in `pyproject.toml`."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

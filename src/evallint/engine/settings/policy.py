@@ -1,7 +1,5 @@
 """Which rules run on which file, and at what level: packs, settings and options combined."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -12,7 +10,7 @@ from evallint.core import store
 from evallint.core.files import confined, is_within
 from evallint.core.findings import EvallintError, Level, Location, level_named
 from evallint.core.spelling import did_you_mean
-from evallint.documents.problems import UNREAD
+from evallint.documents.text import UNREAD
 from evallint.engine.packs.loading import shipped_packs, user_packs
 from evallint.engine.packs.rules import Mistake, Pack, Rule, named_rules
 from evallint.engine.plugins import Registry
@@ -88,7 +86,7 @@ class Policy:
             [options.strict, options.statistics, options.select_adds],
         )
 
-    def schema(self, path: str) -> Schema:
+    def schema(self, path: str) -> "Schema":
         return self._loaded_schemas(path)
 
     def profile_of(self, path: str) -> Profile:
@@ -132,7 +130,7 @@ class Policy:
         return [*self.ids, *(rule.id for pack in left_out for rule in pack.rules)]
 
     @cached_property
-    def _loaded_schemas(self) -> Schemas:
+    def _loaded_schemas(self) -> "Schemas":
         from evallint.language.schemas import Schemas
 
         return Schemas(self.settings.boundary or self.root)
