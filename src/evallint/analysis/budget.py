@@ -33,6 +33,17 @@ class Contribution(NamedTuple):
     """Sensitivity times standard uncertainty, signed, in the result's unit."""
     share: float | None = None
 
+    @property
+    def reading(self) -> str:
+        """How a component's value was read."""
+        value, coverage = self.component.node["value"], self.component.node["coverage"]
+        if value.number is None or self.divisor is None:
+            return "not readable" if value.is_given else "derived from data"
+        if not coverage.mapping:
+            return "standard"
+        level = "" if "k" in coverage.mapping else f" for level {show(coverage['level'].value)}"
+        return f"expanded by k = {self.divisor:.3g}{level}"
+
 
 class Composition(NamedTuple):
     unit: str
@@ -202,14 +213,3 @@ def _term(budget: Budget, component: Component, result_factor: float) -> Contrib
         return Contribution(component, divisor, None)
     contribution = value / divisor * unit.factor * sensitivity.factor * abs(scale)
     return Contribution(component, divisor, contribution)
-
-
-def reading_of(term: Contribution) -> str:
-    """How a component's value was read."""
-    value, coverage = term.component.node["value"], term.component.node["coverage"]
-    if value.number is None or term.divisor is None:
-        return "not readable" if value.is_given else "derived from data"
-    if not coverage.mapping:
-        return "standard"
-    level = "" if "k" in coverage.mapping else f" for level {show(coverage['level'].value)}"
-    return f"expanded by k = {term.divisor:.3g}{level}"

@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from evallint.analysis.budget import Composition, Total, compose, reading_of
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
@@ -16,6 +15,7 @@ from evallint.model.test_plan import NO_SCALE, TestPlan
 from evallint.stats.distributions import k_for_level
 
 if TYPE_CHECKING:
+    from evallint.analysis.budget import Composition
     from evallint.model.figure import Typed
 
 
@@ -51,7 +51,7 @@ def combined_follows(context: Context, result: Node) -> Iterator[Failure]:
     stated = _stated(budget, "u_c")
     if not (stated or (low and high)) or budget.has_flagged_input():
         return
-    composed = compose(context, budget)
+    composed = _composed(budget)
     if stated and (failure := _wrong_u_c(budget, composed, stated)):
         yield failure
     elif low and high and not composed.obstacle:
@@ -63,7 +63,7 @@ def expanded_follows(context: Context, result: Node) -> Iterator[Failure]:
     k, stated, own = budget.k.value, _stated(budget, "U"), _stated(budget, "u_c")
     if not k or not stated or budget.has_flagged_input():
         return
-    composed = compose(context, budget)
+    composed = _composed(budget)
     u_c = None if composed.obstacle else composed.u_c
     # Authors expand the exact u_c or their rounded one, and either is right.
     ranges = [_band(composed)] if u_c is not None else []
@@ -89,6 +89,8 @@ def _factors(budget: Budget, k: float) -> Iterator[Span]:
         yield k - typed.reach, k + typed.reach
     elif level := budget.level.value:
         # `2` would stand for anything from 1.5 to 2.5, so it is taken only for the target's own factor.
+        from evallint.analysis.budget import Total
+
         exact = k_for_level(level, budget.df.value or Total(budget).effective_df.value)
         if typed.rounds(exact):
             yield exact, exact
@@ -187,7 +189,7 @@ def _likely_slip(stated: Typed, composed: Composition) -> str:
 def _readings(composed: Composition) -> str:
     readings = [
         f"{term.component.title} {composed.show(f'{abs(term.contribution):.4g}')}"
-        + (f" (its value is {reading_of(term)})" if term.divisor != 1 else "")
+        + (f" (its value is {term.reading})" if term.divisor != 1 else "")
         for term in composed.terms
         if term.contribution is not None
     ]
@@ -199,6 +201,12 @@ def _band(composed: Composition) -> Span:
     exact = composed.u_c or 0.0
     low, high = composed.simulated.u_c_band if composed.simulated else (exact, exact)
     return min(low, exact), max(high, exact)
+
+
+def _composed(budget: Budget) -> Composition:
+    from evallint.analysis.budget import compose  # Few budgets state a result.
+
+    return compose(budget.context, budget)
 
 
 def _budget_above(context: Context, result: Node) -> Budget:
@@ -226,7 +234,7 @@ def unchecked_result(context: Context, block: Node) -> Iterator[Failure]:
     """A fault in the budget has its own finding, and is not told again."""
     keys = [key for key in ("u_c", "U", "interval") if block["result"][key].is_given]
     budget = Budget.at(block, context)
-    if not keys or budget.has_flagged_input() or (composed := compose(context, budget)).is_faulty:
+    if not keys or budget.has_flagged_input() or (composed := _composed(budget)).is_faulty:
         return
     if not composed.obstacle:
         needs_k = ("U",) if composed.simulated else ("U", "interval")

@@ -70,6 +70,7 @@ class Workspace:
         self._digests: dict[str, str] = {}
         self._seen_as: dict[str, str] = {}
         self._opened: set[str] = set()
+        self._last_read: tuple[set[Hashable], list[tuple[str, str]]] | None = None
         self._real_path = cache(self._resolved)
         self.is_link = lru_cache(maxsize=_SOURCES_KEPT)(os.path.islink)
         self._searched: dict[str, list[str]] = {}
@@ -160,9 +161,13 @@ class Workspace:
         for path in self._opened:
             seen = self._seen_as.get(path)
             if seen and (self._fresh_digest(path), self._seen_as.get(path)) != (self._digests[path], seen):
-                self._digests[path] = os.urandom(12).hex()
+                self._digests[path], self._last_read = os.urandom(12).hex(), None
         self._opened.clear()
-        return sorted((path, self.digest(path)) for path in self.trace if isinstance(path, str))
+        # The heirs of a template come in a row, and share one list.
+        if self._last_read is None or self._last_read[0] != self.trace:
+            pairs = sorted((path, self.digest(path)) for path in self.trace if isinstance(path, str))
+            self._last_read = set(self.trace), pairs
+        return self._last_read[1]
 
     def stamp_under(self, path: str, digest: str) -> str:
         """What proves, while it lasts, that a path still has this digest. Empty if nothing does."""
@@ -187,6 +192,7 @@ class Workspace:
         """Call it when files may have changed. If only those `edited` have, a slow search may be kept."""
         self.once = Memo(self)
         self._digests.clear()
+        self._last_read = None
         self._opened.clear()
         self._real_path.cache_clear()
         self.is_link.cache_clear()
@@ -309,16 +315,19 @@ class Memo:
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
         workspace = self._workspace
-        if key not in self._known:
-            outer, workspace.trace = workspace.trace, set()
-            try:
-                self._known[key] = (compute(), workspace.trace)
-            finally:
-                outer |= workspace.trace
-                workspace.trace = outer
         value: T
-        value, used = self._known[key]
-        workspace.trace |= used
+        if known := self._known.get(key):
+            value, used = known
+            if used:
+                workspace.trace |= used
+            return value
+        outer, workspace.trace = workspace.trace, set()
+        try:
+            value = compute()
+            self._known[key] = value, workspace.trace
+        finally:
+            outer |= workspace.trace
+            workspace.trace = outer
         return value
 
     def forget(self) -> None:

@@ -32,7 +32,7 @@ _EXPECTED = {
     "pattern": "text that matches {}",
     "uniqueItems": "no repeated item",
 }
-_SPLIT_NUMBER = re.compile(r"[-+]?\d+(?:,\d+)+(?=\s*[,}])")
+_SPLIT_NUMBER = r"[-+]?\d+(?:,\d+)+(?=\s*[,}])"
 _NO_COMMA = "write a decimal point, and no separator between thousands"
 _SIZES = {"Items": "item", "Length": "character", "Properties": "key"}
 
@@ -88,7 +88,9 @@ def _split_number(node: Node) -> Failure | None:
     if node.value is None and str(node.key).isdigit():
         keys = list(node.parent.mapping)
         node = node.parent[keys[max(keys.index(str(node.key)) - 1, 0)]]
-    typed = is_number(node.value) and _SPLIT_NUMBER.match(node.home.source.text, node.value_span[0])
+    typed = is_number(node.value) and re.compile(_SPLIT_NUMBER).match(
+        node.home.source.text, node.value_span[0]
+    )
     if not typed:
         return None
     reason = f"{name_of(node)} is written {typed[0]}, but inside braces a comma ends the value"

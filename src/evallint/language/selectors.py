@@ -15,7 +15,7 @@ PathStep = str | None
 """A key, or None for a wildcard."""
 
 _STEP = re.compile(r"""\.([^\W\d][\w-]*)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\.\*|\[\*\]""")
-_UNSUPPORTED_ESCAPE = re.compile(r"""\\(?:[\\'"/]|(.))""", re.DOTALL)
+_UNSUPPORTED_ESCAPE = r"""(?s)\\(?:[\\'"/]|(.))"""
 _MAX_LENGTH = 500
 # The parts of jsonpath-ng that select nodes of the document, as RFC 9535 has them.
 _STANDARD = {"Root", "This", "Child", "Descendants", "Fields", "Wildcard", "Index", "Slice", "Filter"}
@@ -48,7 +48,7 @@ def check_selector(text: str) -> None:
         raise ExpressionError(f"the selector is longer than {_MAX_LENGTH} characters", 0, 1)
     if read_selector(text).is_plain:
         return
-    for escape in _UNSUPPORTED_ESCAPE.finditer(text):
+    for escape in re.finditer(_UNSUPPORTED_ESCAPE, text):
         if escape[1] is not None:
             raise ExpressionError(
                 "this escape is not supported", *escape.span(), "write the character itself"

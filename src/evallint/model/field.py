@@ -11,7 +11,6 @@ from evallint.language.context import Context, Failure
 from evallint.language.values import Skipped, UnknownField, name_of
 
 T = TypeVar("T")
-R = TypeVar("R", bound="Record")
 P = ParamSpec("P")
 
 
@@ -88,19 +87,6 @@ def derived(compute: Callable[[Any], T | None]) -> computed[Field[T]]:
     return computed(wraps(compute)(lambda record: derive(record.node[name], partial(compute, record))))
 
 
-def derived_by(compute: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], Field[T]]:
-    """As `derived`, for a method. It is computed once for each set of arguments."""
-
-    @wraps(compute)
-    def method(record: R, /, *arguments: P.args, **options: P.kwargs) -> Field[T]:
-        known: dict[object, Field[T]] = record.__dict__.setdefault("_derived", {})
-        if (key := (compute, *arguments)) not in known:
-            known[key] = derive(record.node, partial(compute, record, *arguments, **options))
-        return known[key]
-
-    return method
-
-
 def stated(parse: Callable[[Node], T | None], *keys: str, default: T | None = None) -> computed[Field[T]]:
     """A record's field as written, under the first of `keys` that is given. A dot goes one level down."""
     first, *others = (key.split(".") for key in keys)
@@ -151,6 +137,22 @@ class Record:
 
     def as_node(self) -> Node:
         return RecordNode(self)
+
+
+R = TypeVar("R", bound=Record)
+
+
+def derived_by(compute: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], Field[T]]:
+    """As `derived`, for a method. It is computed once for each set of arguments."""
+
+    @wraps(compute)
+    def method(record: R, /, *arguments: P.args, **options: P.kwargs) -> Field[T]:
+        known: dict[object, Field[T]] = record.__dict__.setdefault("_derived", {})
+        if (key := (compute, *arguments)) not in known:
+            known[key] = derive(record.node, partial(compute, record, *arguments, **options))
+        return known[key]
+
+    return method
 
 
 class RecordNode(Node):

@@ -12,8 +12,8 @@ from evallint.documents.nodes import Node
 if TYPE_CHECKING:
     from decimal import Decimal
 
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ]\s*(\d.*))?")
-_NUMBER = re.compile(r"[-+]?\d{1,30}(?:[.,]\d{1,30})?")
+_YEAR_FIRST = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ]\s*(\d.*))?"
+_NUMBER = r"[-+]?\d{1,30}(?:[.,]\d{1,30})?"
 
 
 def label_of(node: Node) -> str:
@@ -42,12 +42,12 @@ def label_key(text: str) -> Decimal | str:
 def as_number(text: str) -> Decimal | None:
     from decimal import Decimal
 
-    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+    return Decimal(text.replace(",", ".")) if re.fullmatch(_NUMBER, text) else None
 
 
 def read_date(text: str) -> datetime | None:
     """A date or time that is written year first. With no zone it is in UTC."""
-    if found := _YEAR_FIRST.fullmatch(text.strip()):
+    if found := re.fullmatch(_YEAR_FIRST, text.strip()):
         with suppress(ValueError, OverflowError):
             year, month, day, clock = found.groups("00:00")
             moment = datetime.fromisoformat(

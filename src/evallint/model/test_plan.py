@@ -25,8 +25,7 @@ from evallint.model.field import (
     whole_count,
 )
 from evallint.model.labels import label_key, label_of, labels_in
-from evallint.stats import StatsError
-from evallint.stats.p_values import MAX_FAMILY
+from evallint.stats import MAX_FAMILY, StatsError
 
 DEFAULT_RESAMPLES = 10_000
 EFFECT_SIZES = ("delta", "cohens_d", "cohens_dz", "cliffs_delta")

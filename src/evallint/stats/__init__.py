@@ -2,6 +2,8 @@
 
 import math
 
+MAX_FAMILY = 10**12
+
 
 class StatsError(ValueError):
     """A figure cannot be computed; the message is the reason, in words fit to show a user."""

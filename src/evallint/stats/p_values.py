@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from evallint.stats import require_between, require_positive
+from evallint.stats import MAX_FAMILY, require_between, require_positive
 
 Alternative = Literal["two-sided", "greater", "less"]
 
-MAX_FAMILY = 10**12
 MAX_EXACT_ARRANGEMENTS = 1 << 20
 MAX_RESAMPLES = 1_000_000
 MAX_DRAWS = 2_000_000_000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from evallint.analysis.budget import Composition, Contribution, compose, reading_of
+from evallint.analysis.budget import Composition, Contribution, compose
 from evallint.checks.metrology import ARRIVAL_KEYS, arrival_use, checklist_gaps, describe_gap
 from evallint.checks.significance import in_its_study
 from evallint.checks.uncertainty import unchecked_power, unchecked_result
@@ -203,7 +203,7 @@ def _component_row(term: Contribution, composed: Composition) -> dict[str, Cell]
         "name": node["name"].text,
         "value": value,
         "unit": plain(node["unit"].value) if node["unit"].is_given else None,
-        "reading": reading_of(term),
+        "reading": term.reading,
         "standard_uncertainty": _finite(value / term.divisor) if value is not None and term.divisor else None,
         "contribution": None if composed.is_faulty else _finite(term.contribution),
         "share": None if term.share is None else percentage(term.share),

@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from itertools import starmap
 from typing import Any
 
 from evallint.core.files import top_of_repository
@@ -25,7 +24,7 @@ from evallint.engine.run.inspection import Inspection, problem_findings
 from evallint.engine.run.plan import Plan, Planner
 from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.context import Context
-from evallint.language.facts import FactIndex, StoredNode
+from evallint.language.facts import FactIndex, StoredFact, StoredNode
 
 _DOCUMENTS_KEPT = 512
 _BYTES_READ_AHEAD = 40_000
@@ -47,27 +46,27 @@ class Checker:
         self.documents = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._documents)
 
     def check(self, tasks: Iterable[Task]) -> Iterator[FileResult]:
-        """Files are parsed a few at a time, since taking turns with the rules cools the CPU's caches."""
-        ahead: list[tuple[Task, Source | None, set[Hashable]]] = []
+        """A few files at a time, since taking turns between parsing and rules cools the CPU's caches."""
+        batch: list[FileCheck] = []
         size = 0
         for task in tasks:
-            trace = self.workspace.trace = set()
+            self.workspace.trace = set()
             source = self._open(task)
-            ahead.append((task, source, trace))
+            batch.append(FileCheck(self, task, source))
             size += len(source.raw) if source else 0
             if size > _BYTES_READ_AHEAD:
-                yield from starmap(self._result, ahead)
-                ahead, size = [], 0
+                yield from self._results(batch)
+                batch, size = [], 0
                 # The collector is paused. Now, all that is young is either a result or garbage.
                 if gc.get_count()[0] > _MOST_UNCOLLECTED:
                     gc.collect(0)
-        yield from starmap(self._result, ahead)
+        yield from self._results(batch)
 
     def settle(self, context: Context, result: FileResult) -> Iterator[tuple[list[Finding], set[Hashable]]]:
         """The findings of each check that waited, and the files and facts that it used."""
         planner = self.planner_for(context.path)
         for document, marks, checks in result.waiting:
-            inspection = Inspection(context, self.policy, planner, marks)
+            inspection = Inspection(context, planner, marks)
             for rule_id, position, path, name in checks:
                 node = StoredNode((context.path, document, tuple(path)), self.load_document)
                 if name is not None:
@@ -105,9 +104,7 @@ class Checker:
         return documents[index] if index < len(documents) else Document(Source(path, b""), index, None)
 
     def configs_in(self, document: Document, context: Context) -> list[tuple[Node, Plan]]:
-        """The document itself, and each config that is nested in it."""
-        planner, root = self.planner_for(context.path), document.root
-        return [(root, planner.plan_for(root, context)), *planner.nested_configs(root)]
+        return self.planner_for(context.path).configs_in(document.root, context)
 
     def _documents(self, path: str) -> list[Document]:
         """Only the first to ask would be seen to read them. It is a fact that leads here, and that is traced."""
@@ -167,7 +164,10 @@ class Checker:
                 document = Document(Source(path, json.dumps(data).encode()), 0, data)
                 with suppress(Unreadable):
                     document = self.reader.view(document)
-                judged[id(data)] = data, self.configs_in(document, self.context_for(path))
+                judged[id(data)] = (
+                    data,
+                    self.configs_in(document, self.context_for(path)),
+                )
             for root, plan in judged[id(data)][1]:
                 below = key[len(root.path) :]
                 if key[: len(root.path)] == root.path and (
@@ -189,111 +189,160 @@ class Checker:
         has_schema = bool(self.policy.function_settings(source.path).get("schemas"))
         return has_schema or any(all(f'"{key}"'.encode() in source.raw for key in keys) for keys in signs)
 
-    def _result(self, task: Task, source: Source | None, trace: set[Hashable]) -> FileResult:
-        self.workspace.trace = trace
-        result = FileResult("", (), is_whole=True, is_foreign=True)
-        if source and not source.is_foreign:
-            result = self._inspect(source, task)
+    def _results(self, batch: list[FileCheck]) -> Iterator[FileResult]:
+        for file in FileCheck.run_together(batch):
+            task, source, trace = file.task, file.source, file.trace
+            self.workspace.trace, own = trace, ""
+            findings = file.findings()
             if (
-                result.findings
+                source
+                and findings
                 and len(source.raw) <= _LARGEST_SCREENED
-                and any(f.edits for f in result.findings)
+                and any(f.edits for f in findings)
             ):
-                result = result._replace(findings=self._screened(source, task, list(result.findings)))
-        own = ""
-        if self.policy.options.cache and task.path in trace:
-            own = self.workspace.digest(task.path)
-        elif self.policy.options.cache and source and source.raw:
-            own = digest(source.raw)
-        return FileResult(own, self.workspace.dependencies() if trace else (), *result[2:])
+                findings = self._screened(source, task, findings)
+            if self.policy.options.cache and task.path in trace:
+                own = self.workspace.digest(task.path)
+            elif self.policy.options.cache and source and source.raw:
+                own = digest(source.raw)
+            yield file.result(own, findings)
 
     def _screened(self, source: Source, task: Task, findings: list[Finding]) -> list[Finding]:
         from evallint.engine.run.fixes import Trial, screened
 
         def evaluate(contents: Mapping[str, bytes]) -> list[Finding]:
-            return list(self._inspect(self._parse(task.path, contents[task.path]), task).findings)
+            (file,) = FileCheck.run_together(
+                [FileCheck(self, task, self._parse(task.path, contents[task.path]))]
+            )
+            return file.findings()
 
         return screened(
             findings, Trial({task.path: source.raw}, findings, evaluate, _SCREENING_BUDGET), task.path
         )
 
-    def _inspect(self, source: Source, task: Task) -> FileResult:
-        context, planner = self.context_for(source.path), self.planner_for(source.path)
-        try:
-            documents = [
-                (view, self.configs_in(view, context)) for view in map(self.reader.view, documents_of(source))
-            ]
-        except Unreadable as error:
-            documents, source.problems, source.is_readable = [], [error.problem], False
-        if source.is_readable and not (task.is_named or planner.has_own_facts or is_yaml(task.path)):
-            is_wanted = (view.adapter or plan.is_wanted for view, configs in documents for _, plan in configs)
-            if not any(is_wanted):
-                return FileResult("", (), is_whole=True, is_foreign=True)
-        facts = [fact for view, _ in documents for fact in planner.facts_of(view.root, context)]
-        if not task.is_whole:
-            return FileResult("", (), is_whole=False, facts=facts, is_unread=not source.is_readable)
-        findings: list[Finding] = []
-        waiting: list[Waiting] = []
-        ran: dict[str, int] = {}
-        sources, configs = {source.path: source}, 0
-        for view, nested in documents:
-            is_config = bool(view.adapter)
-            for root, plan in nested:
-                inspection = Inspection(context, self.policy, planner)
-                inspection.run(plan, root)
-                findings += inspection.findings
-                waiting += (
-                    [Waiting(view.index, inspection.marks, inspection.waiting)] if inspection.waiting else []
-                )
-                ran = (
-                    {i: ran.get(i, 0) + inspection.ran.get(i, 0) for i in ran | inspection.ran}
-                    if ran
-                    else inspection.ran
-                )
-                is_config |= bool(inspection.ran or plan.is_builtin_config)
-            configs += is_config
-            for origin in view.origins.values():
-                sources.setdefault(origin.source.path, origin.source)
-        suppressions: list[Any] = []
-        for each in sources.values():
-            plans = [plan for _, nested in documents for _, plan in nested] if each is source else []
-            if each.problems or each.ambiguous:
-                judged = {
-                    view.index for view, nested in documents if any(p.is_builtin_config for _, p in nested)
-                }
-                findings += self._reading_findings(each, judged if each is source else None, findings)
-            if "evallint" in each.text:
-                from evallint.engine.filters.suppressions import read_suppressions
 
-                suppressions += read_suppressions(each, [pack.path for plan in plans for pack in plan.packs])
+class FileCheck:
+    """One file on its way from a source to a result."""
+
+    def __init__(self, checker: Checker, task: Task, source: Source | None) -> None:
+        self.task, self.source, self.trace = task, source, checker.workspace.trace
+        self._checker = checker
+        self._is_foreign = source is None or source.is_foreign
+        self._context, self._planner = checker.context_for(task.path), checker.planner_for(task.path)
+        self._views: list[Document] = []
+        self._configs: list[tuple[Inspection, Node, Plan]] = []
+        self._sources: list[Source] = []
+        """Its own, and those that it includes. None if only its facts are wanted."""
+        self._facts: list[StoredFact] = []
+
+    @staticmethod
+    def run_together(files: list[FileCheck]) -> list[FileCheck]:
+        """Each stage for all the files before the next, as `Inspection` does with its steps."""
+        for stage in (FileCheck._view, FileCheck._plan, FileCheck._gather):
+            for file in files:
+                if not file._is_foreign:
+                    file._checker.workspace.trace = file.trace
+                    stage(file)
+        Inspection.run_together(config for file in files for config in file._configs)
+        return files
+
+    def findings(self) -> list[Finding]:
+        found = [finding for inspection, _, _ in self._configs for finding in inspection.findings]
+        for source in self._sources:
+            if source.problems or source.ambiguous:
+                found += self._reading_findings(source, found)
         # Records and their context refer to each other, and the collector is paused.
-        context.once.forget()
-        own = self.policy.own_ids
+        self._context.once.forget()
+        return found
+
+    def result(self, digest: str, findings: list[Finding]) -> FileResult:
+        policy, depends_on = (
+            self._checker.policy,
+            self._checker.workspace.dependencies() if self.trace else (),
+        )
+        if self._is_foreign or self.source is None:
+            return FileResult(digest, depends_on, is_whole=True, is_foreign=True)
+        is_unread = not self.source.is_readable
+        if not self.task.is_whole:
+            return FileResult(digest, depends_on, is_whole=False, facts=self._facts, is_unread=is_unread)
+        configs, waiting, ran = set[int](), list[Waiting](), dict[str, int]()
+        for inspection, root, plan in self._configs:
+            if inspection.ran or plan.is_builtin_config or root.document.adapter:
+                configs.add(root.document.index)
+            if inspection.waiting:
+                waiting.append(Waiting(root.document.index, inspection.marks, inspection.waiting))
+            ran = _added(ran, inspection.ran) if ran else inspection.ran
+        checks = sum(ran.values())
+        if not policy.options.statistics:
+            ran = dict.fromkeys(policy.own_ids & ran.keys(), 1) if policy.own_ids else {}
+        noun = self._views[0].noun if self._views and (len(self._sources) > 1 or self.trace) else ""
         return FileResult(
-            "",
-            (),
+            digest,
+            depends_on,
             True,
-            configs,
-            sum(ran.values()),
-            documents[0][0].noun if len(sources) > 1 or (self.workspace.trace and documents) else "",
-            facts,
+            len(configs),
+            checks,
+            noun,
+            self._facts,
             waiting,
-            ran if self.policy.options.statistics else {i: 1 for i in ran if i in own} if own else {},
+            ran,
             findings,
-            suppressions,
-            is_unread=not source.is_readable,
-            figures=context.figures,
+            self._suppressions(),
+            False,
+            is_unread,
+            self._context.figures,
         )
 
-    def _reading_findings(
-        self, source: Source, judged: set[int] | None, found: list[Finding]
-    ) -> list[Finding]:
+    def _view(self) -> None:
+        source = self.source
+        assert source is not None
+        try:
+            self._views = list(map(self._checker.reader.view, documents_of(source)))
+        except Unreadable as error:
+            source.problems, source.is_readable = [error.problem], False
+
+    def _plan(self) -> None:
+        task, source, context, planner = self.task, self.source, self._context, self._planner
+        assert source is not None
+        configs = [config for view in self._views for config in planner.configs_in(view.root, context)]
+        if source.is_readable and not (task.is_named or planner.has_own_facts or is_yaml(task.path)):
+            self._is_foreign = not any(root.document.adapter or plan.is_wanted for root, plan in configs)
+        if task.is_whole and not self._is_foreign:
+            self._configs = [(Inspection(context, planner), root, plan) for root, plan in configs]
+            self._sources = [source]
+            if origins := [each for view in self._views for each in dict.fromkeys(view.origins.values())]:
+                self._sources += {
+                    each.source.path: each.source for each in origins if each.source.path != source.path
+                }.values()
+
+    def _gather(self) -> None:
+        for view in self._views:
+            self._facts += self._planner.facts_of(view.root, self._context)
+
+    def _suppressions(self) -> list[Any]:
+        found: list[Any] = []
+        for source in self._sources:
+            if "evallint" in source.text:
+                from evallint.engine.filters.suppressions import read_suppressions
+
+                configs = self._configs if source is self.source else ()
+                found += read_suppressions(
+                    source, [pack.path for _, _, plan in configs for pack in plan.packs]
+                )
+        return found
+
+    def _reading_findings(self, source: Source, found: list[Finding]) -> list[Finding]:
         """A value that two versions of YAML read differently matters in a config, unless it has an error already."""
+        judged = {root.document.index for _, root, plan in self._configs if plan.is_builtin_config}
         errors = {finding.location[:3] for finding in found if finding.level == "error"}
         ambiguous = [
             problem
             for problem in source.ambiguous
-            if (judged is None or problem.document in judged)
+            if (source is not self.source or problem.document in judged)
             and source.locate(problem.start, problem.end)[:3] not in errors
         ]
-        return list(problem_findings(self.policy, source, source.problems + ambiguous))
+        return list(problem_findings(self._checker.policy, source, source.problems + ambiguous))
+
+
+def _added(one: dict[str, int], other: dict[str, int]) -> dict[str, int]:
+    return {key: one.get(key, 0) + other.get(key, 0) for key in one | other}

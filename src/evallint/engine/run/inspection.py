@@ -1,9 +1,9 @@
-"""Running rules on one config, and wording what fails."""
+"""Running rules on configs, and wording what fails."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from evallint.documents.source import Source
 from evallint.documents.text import Path, Problem
 from evallint.engine.filters.fingerprints import Fingerprints
 from evallint.engine.run.cache import Mark, WaitingCheck
-from evallint.engine.run.plan import Plan, Planner, Step
+from evallint.engine.run.plan import Halves, Plan, Planner, Step
 from evallint.engine.settings.policy import Policy
 from evallint.language.compiler import compiled, items_of
 from evallint.language.context import Context, Failure, NeedsProject
@@ -30,17 +30,16 @@ _LONGEST_LABEL = 80
 
 
 class Inspection:
-    def __init__(
-        self, context: Context, policy: Policy, planner: Planner, marks: Iterable[Mark] = ()
-    ) -> None:
+    def __init__(self, context: Context, planner: Planner, marks: Iterable[Mark] = ()) -> None:
         self.findings: list[Finding] = []
         self.marks: list[Mark] = []
         self.waiting: list[WaitingCheck] = []
         """The checks that wait for other files' facts."""
         self.ran: dict[str, int] = {}
         self._context = context
-        self._policy = policy
+        self._trace = context.workspace.trace
         self._planner = planner
+        self._policy = planner.policy
         self._subjects: dict[str, Places] = {}
         self._faults: dict[str, Places] = {}
         self._pending: dict[str, Places] = {}
@@ -54,46 +53,59 @@ class Inspection:
     def _fingerprints(self) -> Fingerprints:
         return Fingerprints()
 
-    def run(self, plan: Plan, root: Node) -> None:
-        if plan.halves and self._take_from_alike(*plan.halves[:2], root):
-            plan = plan.halves[2]
-        self._run(plan, root)
+    @staticmethod
+    def run_together(configs: Iterable[tuple[Inspection, Node, Plan]]) -> None:
+        """Each step runs on all the configs before the next, since a CPU is a third quicker at what it just did."""
+        by_plan: dict[Plan, list[tuple[Inspection, Node]]] = {}
+        for inspection, root, plan in configs:
+            inspection._context.workspace.trace = inspection._trace
+            if plan.halves and inspection._take_from_alike(plan.halves, root):
+                plan = plan.halves.rest
+            by_plan.setdefault(plan, []).append((inspection, root))
+        for plan, group in by_plan.items():
+            Inspection._run(plan, group)
 
-    def _take_from_alike(self, likeness: Callable[[Context, Node], Hashable], plan: Plan, root: Node) -> bool:
+    def _take_from_alike(self, halves: Halves, root: Node) -> bool:
         """An outcome is shared only if it is final, and all its findings are in files that the config includes."""
 
         def outcome() -> tuple[list[Finding], list[Mark], dict[str, int]] | None:
-            first = Inspection(self._context, self._policy, self._planner)
-            first._run(plan, root)
+            first = Inspection(self._context, self._planner)
+            Inspection._run(halves.shared, [(first, root)])
             is_own = first.waiting or any(f.location.file == self._context.path for f in first.findings)
             return None if is_own else (first.findings, first.marks, first.ran)
 
         try:
-            key = likeness(self._context, root)
+            key = halves.likeness(self._context, root)
         except Exception:
             return False  # The rules will meet the same defect, and report it.
-        if key is None or (shared := self._context.workspace.once((plan, key), outcome)) is None:
+        if key is None or (shared := self._context.workspace.once((halves.shared, key), outcome)) is None:
             return False
-        self.findings += shared[0]
-        for mark in shared[1]:
-            self._mark(*mark)
-        self.ran.update(shared[2])
+        findings, marks, ran = shared
+        self.findings += findings
+        for mark in marks:
+            if mark.rule in halves.rest.heeded:
+                self._mark(*mark)
+        self.ran.update(ran)
         return True
 
-    def _run(self, plan: Plan, root: Node) -> None:
-        self._root = root
-        matches, ran, steps = plan.selectors.matches(root), self.ran, plan.steps
-        if plan.seeks_misspellings:
-            self._report_misspellings(plan, root, is_related=bool(matches))
-        for index in plan.unselected:
-            matches.setdefault(index, [])
-        for index in sorted(matches):
-            step = steps[index]
-            count = self.apply(step, (root,) if step.over else matches[index])
-            if step.is_required:
-                count += self._report_gaps(step, root)
-            if count and step.level:
-                ran[step.id] = ran.get(step.id, 0) + count
+    @staticmethod
+    def _run(plan: Plan, group: list[tuple[Inspection, Node]]) -> None:
+        workspace = group[0][0]._context.workspace
+        selections = [plan.unselected | plan.selectors.matches(root) for _, root in group]
+        for (inspection, root), selected in zip(group, selections, strict=True):
+            inspection._root = root
+            if plan.seeks_misspellings:
+                inspection._report_misspellings(plan, root, is_related=any(selected.values()))
+        for index in sorted(set[int]().union(*selections)):
+            step = plan.steps[index]
+            for (inspection, root), selected in zip(group, selections):  # noqa: B905 (a keyword is slower)
+                if index in selected:
+                    workspace.trace = inspection._trace
+                    count = inspection.apply(step, (root,) if step.over else selected[index])
+                    if step.is_required:
+                        count += inspection._report_gaps(step, root)
+                    if count and step.level:
+                        inspection.ran[step.id] = inspection.ran.get(step.id, 0) + count
 
     def apply(self, step: Step, nodes: Iterable[Node]) -> int:
         """On the selected nodes, or on the root for a check over the model. Gives how often it ran."""

@@ -88,6 +88,15 @@ class Gatherer:
         return lambda context, node: (_value(terms[0], node, context), _value(terms[1], node, context))
 
 
+class Halves:
+    """A plan in two parts. `shared` runs once for the configs to which `likeness` gives one key."""
+
+    def __init__(self, pack: Pack, packs: list[Pack], planner: Planner) -> None:
+        self.likeness: Callable[[Context, Node], Hashable] = imported(pack.alike)
+        self.shared = Plan([pack], planner)
+        self.rest = Plan([other for other in packs if other is not pack], planner)
+
+
 class Plan:
     """What runs on a config to which some packs apply."""
 
@@ -97,7 +106,9 @@ class Plan:
         self.is_builtin_config = any(pack.is_builtin and pack.is_conditional for pack in packs)
         ids = dict.fromkeys(rule.id for pack in packs for rule in pack.rules)
         self.steps = [step for i in planner.in_order(ids) if i in ids for step in planner.steps_of(i)]
-        self.unselected = [i for i, step in enumerate(self.steps) if not step.check.when or step.is_required]
+        self.unselected: dict[int, list[Node]] = {
+            i: [] for i, step in enumerate(self.steps) if not step.check.when or step.is_required
+        }
         """The steps that run although no selector matches."""
         self.selectors: SelectorTree[int] = SelectorTree()
         for index, step in enumerate(self.steps):
@@ -110,14 +121,17 @@ class Plan:
         )
 
     @cached_property
-    def halves(self) -> tuple[Callable[[Context, Node], Hashable], Plan, Plan] | None:
-        """The function that tells alike configs, the plan whose outcome they share, and the rest."""
+    def halves(self) -> Halves | None:
         pack = next((pack for pack in self.packs if pack.alike), None)
         if pack is None or any(rule.id in self._planner.own_ids for rule in pack.rules):
             return None
-        shared = Plan([pack], self._planner)
-        rest = Plan([other for other in self.packs if other is not pack], self._planner)
-        return (imported(pack.alike), shared, rest) if shared.steps else None
+        halves = Halves(pack, self.packs, self._planner)
+        return halves if halves.shared.steps else None
+
+    @cached_property
+    def heeded(self) -> frozenset[str]:
+        """The rules whose findings matter to one of its steps."""
+        return frozenset().union(*(step.unless | step.validated_by for step in self.steps))
 
     @cached_property
     def keys(self) -> KnownKeys:
@@ -132,7 +146,7 @@ class Planner:
     """The plans for the files that get the same rules."""
 
     def __init__(self, policy: Policy, profile: Profile) -> None:
-        self._policy = policy
+        self.policy = policy
         self.own_ids = policy.own_ids
         self.levels = policy.levels(profile)
         self.earlier, self.steps_of = cache(self._earlier), cache(self._steps_of)
@@ -162,6 +176,15 @@ class Planner:
         ]
         self.has_own_facts = any(kind.files for _, kind in self._fact_kinds)
 
+    def configs_in(self, root: Node, context: Context) -> list[tuple[Node, Plan]]:
+        """The document itself, and each config that is nested in it."""
+        configs, source = [(root, self.plan_for(root, context))], root.document.source
+        mentions = sum(map(source.text.count, self._nested)) if len(source.data) == 1 else math.inf
+        if self._nested and mentions > len(self._nested.intersection(root.mapping)):
+            reached = self._reached(root)
+            configs += self._nested_configs(root, reached) if mentions > len(reached) else ()
+        return configs
+
     def plan_for(self, root: Node, context: Context) -> Plan:
         admitted = self._marked(root)
         for holds, packs in self._conditions.values():
@@ -185,16 +208,10 @@ class Planner:
             cycle = error.args[1]
             culprit = next((rule_id for rule_id in cycle if rule_id in self.own_ids), cycle[0])
             message = f"these rules silence each other through `unless`: {' -> '.join(cycle)}"
-            raise EvallintError(message, self._policy.rules[culprit].location) from None
+            raise EvallintError(message, self.policy.rules[culprit].location) from None
 
-    def nested_configs(self, root: Node) -> Iterator[tuple[Node, Plan]]:
+    def _nested_configs(self, root: Node, reached: set[Path]) -> Iterator[tuple[Node, Plan]]:
         """The mappings below the top that hold a block for which a `$..name` marker looks."""
-        source = root.document.source
-        mentions = sum(map(source.text.count, self._nested)) if len(source.data) == 1 else math.inf
-        if not self._nested or mentions <= len(self._nested.intersection(root.mapping)):
-            return
-        if mentions <= len(reached := self._reached(root)):
-            return
         for path in _paths_to(self._nested, root.value, ()):
             block, name = root.document.at(path), str(path[-1])
             wanted = self._wanted.at(name)
@@ -237,7 +254,7 @@ class Planner:
                     if selector.is_plain and check.assertion and is_read:
                         with suppress(EvallintError):  # The schema of a rule that is off may be broken.
                             known.learn_expression(
-                                Expression(*check.assertion).tree, selector.steps, self._policy.schema
+                                Expression(*check.assertion).tree, selector.steps, self.policy.schema
                             )
         return known
 
@@ -277,7 +294,7 @@ class Planner:
 
     def _earlier(self, rule_id: str) -> tuple[frozenset[str], frozenset[str]]:
         """The rules that can silence one, and those that validate its fields."""
-        rule = self._policy.rules[rule_id]
+        rule = self.policy.rules[rule_id]
 
         def others(patterns: Iterable[str]) -> frozenset[str]:
             # A rule yields only to what is reported, but a catch-all would repeat a fault whose rule is off.
@@ -287,7 +304,7 @@ class Planner:
         return others(rule.unless), others([*rule.validated_by, *self._misspelt])
 
     def _steps_of(self, rule_id: str) -> list[Step]:
-        rule = self._policy.rules[rule_id]
+        rule = self.policy.rules[rule_id]
         return [Step(rule, position, check, self) for position, check in enumerate(rule.checks)]
 
     def _reached(self, root: Node) -> set[Path]:
