@@ -34,7 +34,7 @@ def read_file(path: str) -> bytes | OSError:
 
 
 def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(os.path.join(folder, ""))
+    return path == folder or path.startswith(folder if folder.endswith(os.sep) else folder + os.sep)
 
 
 def confined(path: str, root: str) -> str:

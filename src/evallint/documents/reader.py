@@ -1,6 +1,7 @@
 """Files as their adapters see them."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evallint.core.findings import EvallintError
@@ -47,6 +48,7 @@ class Reader:
         self.suffixes = tuple(suffix for adapter in adapters for suffix in adapter.suffixes)
         self._streams = tuple(suffix for adapter in adapters for suffix in adapter.streams)
         self._keys = frozenset(key for adapter in adapters for key in adapter.keys)
+        self._offered = cache(lambda keys: [each for each in adapters if not keys.isdisjoint(each.keys)])
 
     def openers(self, path: str) -> list[Adapter]:
         """The adapters that may want to open a file themselves."""
@@ -66,10 +68,9 @@ class Reader:
     def view(self, document: "Document") -> "Document":
         """Raises Unreadable."""
         top = document.data[0] if type(document.data) is list and document.data else document.data
-        if type(top) is not dict or self._keys.isdisjoint(top):
+        if type(top) is not dict or not (keys := self._keys.intersection(top)):
             return document
-        offered = (each for each in self.adapters.values() if not top.keys().isdisjoint(each.keys))
-        name, view = self._only_claim(offered, "view", document)
+        name, view = self._only_claim(self._offered(keys), "view", document)
         document = view or document
         document.adapter = name
         return document
@@ -112,11 +113,10 @@ class Reader:
         return read(document, self.workspace) if read else []
 
     def _only_claim(self, adapters: Iterable[Adapter], function: str, subject: object) -> tuple[str, Any]:
-        claims = {
-            adapter.name: found
-            for adapter in adapters
-            if (found := getattr(imported(adapter.code), function)(subject, self.workspace)) is not None
-        }
+        claims = {}
+        for adapter in adapters:
+            if (found := getattr(imported(adapter.code), function)(subject, self.workspace)) is not None:
+                claims[adapter.name] = found
         if len(claims) > 1:
             message = f"the file is claimed by both {listing(claims)}, so it is not read as either"
             raise Unreadable(

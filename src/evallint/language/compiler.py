@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from evallint.core.resources import imported
@@ -87,14 +87,17 @@ class Term:
         raise EvaluationError(f"{name} is {describe(value)}, where true or false is needed", place)
 
 
-def compiled(expression: Expression) -> Term:
-    return _compiled(*expression)
+class Compiler:
+    """Compiles each expression once, so that files with other levels or packs still share their rules' code."""
 
+    def __init__(self) -> None:
+        self._terms: dict[str, Term] = {}
 
-@lru_cache(maxsize=2048)
-def _compiled(text: str, encoded: str) -> Term:
-    """Files that get other levels or packs still share their rules' code."""
-    return Term(Expression(text, encoded).tree)
+    def __call__(self, expression: Expression) -> Term:
+        text, encoded = expression  # From the cache it is a plain list.
+        if encoded not in self._terms:
+            self._terms[encoded] = Term(Expression(text, encoded).tree)
+        return self._terms[encoded]
 
 
 def _child_name(term: Term) -> str | None:

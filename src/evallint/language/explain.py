@@ -7,7 +7,7 @@ from itertools import chain
 
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
-from evallint.language.compiler import Term, compiled, each_item, wanted_keys
+from evallint.language.compiler import Compiler, Term, each_item, wanted_keys
 from evallint.language.context import Context, Failed, Failure, not_among
 from evallint.language.syntax import REASON, Template
 from evallint.language.values import (
@@ -257,7 +257,7 @@ _LONGEST_COMPUTED = 1000
 
 
 class Message:
-    def __init__(self, template: Template) -> None:
+    def __init__(self, template: Template, compiled: Compiler) -> None:
         self._pieces = [p if isinstance(p, str) else compiled(p) for p in template]
 
     def render(self, node: Node, context: Context, reason: str) -> str:

@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import cmp_to_key, lru_cache, reduce
+from functools import cmp_to_key, lru_cache, partial, reduce
 from typing import Any
 
 from evallint.core.files import MAX_BYTES
@@ -108,7 +108,7 @@ def matches(subject: Any, pattern: Any) -> bool:
 @function(implicit_value=True)
 def contains_any(subject: Any, wanted: Any) -> bool:
     _need("contains_any", subject, "list", "mapping", "string")
-    return any(values.contains(subject, item) for item in _need("contains_any", wanted, "list"))
+    return any(map(partial(values.contains, subject), _need("contains_any", wanted, "list")))
 
 
 def _on_text(name: str, method: Callable[..., Any], *arguments: Any) -> Any:

@@ -104,10 +104,11 @@ class KnownKeys:
             for item in value.values() if isinstance(value, dict) else value:
                 yield from self.items.lookalikes(item, (*steps, None))
 
-    def leads_on(self, key: str) -> bool:
-        """Whether anything is wanted below this key, or it is near one that is wanted."""
-        inner = self.keys.get(key)
-        return self.items is not None or (inner.is_container() if inner else bool(self._close_keys(key)))
+    def leads_on(self, key: str, value: Any) -> bool:
+        """Whether `lookalikes` or a marker would look into the value."""
+        if self.items is not None or key in self.keys:
+            return self.items is not None or self.keys[key].is_container()
+        return not isinstance(value, str | int) and bool(self._close_keys(key))
 
     def stands_for(self, mapping: dict[str, Any], wanted: str) -> bool:
         """Whether some key of `mapping` is a misspelling of `wanted`."""

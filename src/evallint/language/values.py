@@ -99,12 +99,12 @@ def identity(value: Any) -> Hashable:
 
 
 def contains(container: Any, item: Any) -> bool:
+    if isinstance(container, str) and isinstance(item, str):
+        return item in container
     if type(container) is list:
         return item in container if isinstance(item, str) else any(equal(item, other) for other in container)
     if type(container) is dict:
         return isinstance(item, str) and item in container
-    if isinstance(container, str) and isinstance(item, str):
-        return item in container
     raise EvaluationError(f"cannot look for {describe(item)} in {describe(container)}")
 
 

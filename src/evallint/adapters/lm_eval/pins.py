@@ -51,8 +51,8 @@ def release_for(path: str, workspace: Workspace) -> Release:
 
 def own_tree(path: str, workspace: Workspace) -> str | None:
     """The folder of built-in tasks that a file is in, if it is in one."""
-    tree = release_for(path, workspace).tree
-    return tree if tree and is_within(path, tree) else None
+    release = release_for(path, workspace)
+    return release.tree if release.holds(path) else None
 
 
 def _release_in(folder: str, workspace: Workspace) -> Release:

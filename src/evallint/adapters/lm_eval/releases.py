@@ -7,6 +7,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from evallint.core.files import is_within
 from evallint.core.store import digest
 
 Version = tuple[int, ...]
@@ -104,6 +105,10 @@ class Release(NamedTuple):
 
     def has(self, feature: str) -> bool:
         return _has(self.version, feature)
+
+    def holds(self, path: str) -> bool:
+        """Whether a file is among its built-in tasks."""
+        return self.tree is not None and is_within(path, self.tree)
 
     def offers(self, noun: str, name: str) -> bool:
         """Whether this release has a key, filter or metric that some release has."""

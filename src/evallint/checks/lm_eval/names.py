@@ -70,9 +70,7 @@ def leaves_built_ins_alone(context: Context, name: Node) -> Iterator[Failure]:
     ):
         return
     release = file.release
-    if own_tree(file.source.path, context.workspace) or not (
-        kind := built_ins(release.version).get(name.text or "")
-    ):
+    if release.holds(file.source.path) or not (kind := built_ins(release.version).get(name.text or "")):
         return
     reason, advice = (
         f"{show(name.value)} is also a built-in {kind} of {release}",

@@ -23,12 +23,13 @@ from evallint.engine.run.cache import FileResult, Task, Waiting
 from evallint.engine.run.inspection import Inspection, problem_findings
 from evallint.engine.run.plan import Plan, Planner
 from evallint.engine.settings.policy import Policy, Profile
+from evallint.language.compiler import Compiler
 from evallint.language.context import Context
 from evallint.language.facts import FactIndex, StoredFact, StoredNode
 
 _DOCUMENTS_KEPT = 512
 _BYTES_READ_AHEAD = 40_000
-_MOST_UNCOLLECTED = 50_000
+_MOST_GARBAGE, _LEAST_SHARE_OF_GARBAGE = 50_000, 0.03
 # A plain check tries the fixes of a file this small, so that it offers only those that --fix will make.
 _LARGEST_SCREENED = 200_000
 _SCREENING_BUDGET = 600_000
@@ -42,6 +43,8 @@ class Checker:
         self._base = Reader(base, policy.registry.adapters) if base else None
         self._planners: dict[Profile, Planner] = {}
         self._by_rules: dict[object, Planner] = {}
+        self._compiled = Compiler()
+        self._most_young: float = _MOST_GARBAGE
         self.planner_for = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._planner_for)
         self.documents = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._documents)
 
@@ -57,9 +60,7 @@ class Checker:
             if size > _BYTES_READ_AHEAD:
                 yield from self._results(batch)
                 batch, size = [], 0
-                # The collector is paused. Now, all that is young is either a result or garbage.
-                if gc.get_count()[0] > _MOST_UNCOLLECTED:
-                    gc.collect(0)
+                self._collect()
         yield from self._results(batch)
 
     def settle(self, context: Context, result: FileResult) -> Iterator[tuple[list[Finding], set[Hashable]]]:
@@ -90,12 +91,18 @@ class Checker:
             former=former,
         )
 
+    def _collect(self) -> None:
+        """The collector is paused. It runs once as much garbage is likely as the last time's share suggests."""
+        if (young := gc.get_count()[0]) > self._most_young:
+            share = gc.collect(0) / young
+            self._most_young = _MOST_GARBAGE / max(share, _LEAST_SHARE_OF_GARBAGE)
+
     def _planner_for(self, path: str) -> Planner:
         profile = self.policy.profile_of(path)
         if profile not in self._planners:
             key = (tuple(self.policy.levels(profile).items()), profile._replace(overrides=()))
             if key not in self._by_rules:
-                self._by_rules[key] = Planner(self.policy, profile)
+                self._by_rules[key] = Planner(self.policy, profile, self._compiled)
             self._planners[profile] = self._by_rules[key]
         return self._planners[profile]
 

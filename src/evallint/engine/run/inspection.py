@@ -19,7 +19,7 @@ from evallint.engine.filters.fingerprints import Fingerprints
 from evallint.engine.run.cache import Mark, WaitingCheck
 from evallint.engine.run.plan import Halves, Plan, Planner, Step
 from evallint.engine.settings.policy import Policy
-from evallint.language.compiler import compiled, items_of
+from evallint.language.compiler import items_of
 from evallint.language.context import Context, Failure, NeedsProject
 from evallint.language.selectors import gaps, read_selector
 from evallint.language.syntax import template_text
@@ -193,7 +193,7 @@ class Inspection:
         for failure in failures:
             if step.check.at and not failure.is_error:
                 try:
-                    place = compiled(step.check.at).place(subject, context)
+                    place = step.compiled(step.check.at).place(subject, context)
                 except (EvaluationError, Skipped):
                     continue
                 written = place.document.at(place.path)
@@ -319,10 +319,10 @@ def _worded(step: Step, subject: Node, failure: Failure, context: Context) -> Fa
     related, edits = list(failure.related), failure.edits
     for note, place in step.check.related:
         with suppress(EvaluationError, Skipped):
-            related.append((note, compiled(place).locate(subject, context)))
+            related.append((note, step.compiled(place).locate(subject, context)))
     if step.check.fix:
         with suppress(EvaluationError, Skipped):
-            value = compiled(step.check.fix).evaluate(subject, context)
+            value = step.compiled(step.check.fix).evaluate(subject, context)
             if value is None or isinstance(value, str | int | float):
                 edits = replace_value(failure.node, value, safe=step.check.fix_is_safe) or edits
     return failure._replace(reason=message, label=label, help=advice, related=tuple(related), edits=edits)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from graphlib import CycleError, TopologicalSorter
+from itertools import starmap
 from types import MethodType
 from typing import Any
 
@@ -18,7 +19,7 @@ from evallint.documents.nodes import Node
 from evallint.documents.text import Path
 from evallint.engine.packs.rules import Check, FactKind, Pack, Rule, named_rules
 from evallint.engine.settings.policy import Policy, Profile
-from evallint.language.compiler import Term, compiled
+from evallint.language.compiler import Compiler, Term
 from evallint.language.context import Context, Failure, NeedsProject
 from evallint.language.explain import Message, failures_of
 from evallint.language.facts import StoredFact
@@ -44,6 +45,7 @@ class Step:
         """None if it is off, and runs only so that its fault does not come back under another id."""
         self.unless, self.validated_by = planner.earlier(rule.id)
         self.is_own = rule.id in planner.own_ids
+        self.compiled = planner.compiled
 
     def changed(self, **settings: Any) -> Step:
         return Step(self.rule, self.position, self.check._replace(**settings), self._planner)
@@ -51,25 +53,29 @@ class Step:
     @cached_property
     def failures(self) -> Callable[[Node, Context], list[Failure]]:
         if self.check.assertion:
-            return MethodType(failures_of, compiled(self.check.assertion))  # Quicker to call than a partial.
+            return MethodType(
+                failures_of, self.compiled(self.check.assertion)
+            )  # Quicker to call than a partial.
         native = imported(self.check.native)
         return lambda node, context: list(native(context, node))
 
     @cached_property
     def loop(self) -> tuple[str, Term]:
         assert self.check.loop is not None
-        return self.check.loop[0], compiled(self.check.loop[1])
+        return self.check.loop[0], self.compiled(self.check.loop[1])
 
     @cached_property
-    def texts(self) -> tuple[Message, Message, Message]:
-        return Message(self.check.message), Message(self.check.help), Message(self.check.label)
+    def texts(self) -> list[Message]:
+        return [
+            Message(text, self.compiled) for text in (self.check.message, self.check.help, self.check.label)
+        ]
 
 
 class Gatherer:
     """One kind of fact in a run."""
 
-    def __init__(self, kind: FactKind) -> None:
-        self._kind = kind
+    def __init__(self, kind: FactKind, compiled: Compiler) -> None:
+        self._kind, self._compiled = kind, compiled
         self._last: tuple[Any, Any] = None, None
 
     def fact_at(self, node: Node, context: Context) -> StoredFact | None:
@@ -84,7 +90,7 @@ class Gatherer:
     def _gather(self) -> Callable[[Context, Node], tuple[Any, Any]]:
         if self._kind.native:
             return imported(self._kind.native)  # type: ignore[no-any-return]
-        terms = compiled(self._kind.key), compiled(self._kind.data)
+        terms = self._compiled(self._kind.key), self._compiled(self._kind.data)
         return lambda context, node: (_value(terms[0], node, context), _value(terms[1], node, context))
 
 
@@ -145,8 +151,8 @@ class Plan:
 class Planner:
     """The plans for the files that get the same rules."""
 
-    def __init__(self, policy: Policy, profile: Profile) -> None:
-        self.policy = policy
+    def __init__(self, policy: Policy, profile: Profile, compiled: Compiler) -> None:
+        self.policy, self.compiled = policy, compiled
         self.own_ids = policy.own_ids
         self.levels = policy.levels(profile)
         self.earlier, self.steps_of = cache(self._earlier), cache(self._steps_of)
@@ -168,7 +174,7 @@ class Planner:
         self._nested: set[str] = set()
         for index, pack in enumerate(self._gated):
             self._learn_condition(index, pack)
-        self._by_top_keys: dict[tuple[str, ...], frozenset[int]] = {}
+        self._by_top_keys: dict[tuple[object, ...], frozenset[int]] = {}
         self._plans: dict[frozenset[int], Plan] = {}
         self._facts: dict[str, SelectorTree[Gatherer]] = {}
         self._fact_kinds = [
@@ -234,7 +240,7 @@ class Planner:
         if adapter not in self._facts:
             self._facts[adapter] = SelectorTree()
             for pack, kind in self._fact_kinds:
-                gatherer = Gatherer(kind)
+                gatherer = Gatherer(kind, self.compiled)
                 for text in kind.when if adapter in pack.adapters or not pack.adapters else ():
                     self._facts[adapter].add(read_selector(text), gatherer)
         for gatherer, nodes in self._facts[adapter].matches(root).items():
@@ -262,7 +268,9 @@ class Planner:
         if pack.applies or pack.native:
             key = pack.native or repr(pack.applies)
             if key not in self._conditions:
-                holds = partial(_holds, compiled(pack.applies)) if pack.applies else imported(pack.native)
+                holds = (
+                    partial(_holds, self.compiled(pack.applies)) if pack.applies else imported(pack.native)
+                )
                 self._conditions[key] = holds, []
             self._conditions[key][1].append(index)
         for adapter in pack.adapters:
@@ -278,7 +286,8 @@ class Planner:
     def _marked(self, root: Node) -> frozenset[int]:
         """The packs that a config's adapter or markers admit. For most, its top-level keys decide that."""
         adapter, mapping = root.document.adapter, root.mapping
-        if (known := self._by_top_keys.get(shape := (adapter, *mapping))) is not None and mapping:
+        shape = (adapter, *mapping, *map(type, mapping.values()))
+        if (known := self._by_top_keys.get(shape)) is not None and mapping:
             return known
         admitted = {*self._markers.matches(root), *self._by_adapter.get(adapter, ())}
         for steps, owner in self._outline.lookalikes(root.value):
@@ -287,7 +296,7 @@ class Planner:
             if keys.at(*steps[:-1]).stands_for(owner, str(steps[-1])):
                 admitted.update(self._marked_by[steps])
         if len(shape) + len(self._by_top_keys) < _MOST_SHAPES and not any(
-            map(self._outline.leads_on, mapping)
+            starmap(self._outline.leads_on, mapping.items())
         ):
             self._by_top_keys[shape] = frozenset(admitted)
         return frozenset(admitted)
