@@ -70,7 +70,7 @@ def main(paths: list[str]) -> None:
     for (kind, name), releases in sorted(releases_of.items()):
         alike[kind, tuple(releases)].append(name)
     listed = [[kind, where, names] for (kind, where), names in alike.items()]
-    text = json.dumps({"index_digests": digests, "names": listed})
+    text = f"{json.dumps(digests)}\n{json.dumps(listed)}"
     Path(BUILT_INS).write_bytes(gzip.compress(text.encode(), mtime=0))
 
 

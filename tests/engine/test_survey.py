@@ -43,8 +43,11 @@ VERSIONS = {
 }
 
 
-@pytest.fixture
-def surveyed(project, git, monkeypatch):
+@pytest.fixture(params=["just written", "long since written"])
+def surveyed(project, git, monkeypatch, request):
+    """git vouches only for files that are old enough to have a stamp."""
+    if request.param == "long since written":
+        monkeypatch.setattr("evallint.documents.workspace._TICK_NS", 0)
     monkeypatch.setattr("evallint.engine.run.survey.FEWEST_FILES", 0)
     project({name: texts[0] for name, texts in VERSIONS.items()})
     git("add", ".")
@@ -62,7 +65,7 @@ def test_warm_equals_cold_after_any_changes(surveyed, monkeypatch, seed):
             Path(name).write_text(chance.choice(VERSIONS[name] + VERSIONS[name][:1]) + f"\n# {step}\n")
             if chance.random() < 0.1:
                 Path(name).unlink()
-        surveyed("add", ".")
+        surveyed("add", "." if chance.random() < 0.7 else "--update")
         # Some changes are committed unseen, and now and then the survey is made anew.
         monkeypatch.setattr("evallint.engine.run.survey._MOST_STALE", chance.choice([0, 200, 200]))
         if chance.random() < 0.8:
@@ -104,3 +107,51 @@ def test_a_submodule_that_moved_is_checked_whole(surveyed, project):
     surveyed("add", "inner")
     evallint.check(".evallint.yaml", changed=True)  # Looks at everything, and so makes a new survey.
     assert "inner/broken.yaml" in {finding.file for finding in evallint.check([], changed=True).findings}
+
+
+def names_clash(name="c.yaml"):
+    """Edits one file to take the name `algebra`, and says whether the hook finds another holder."""
+    Path(name).write_text(VERSIONS["c.yaml"][1] + f"# {random.random()}\n")
+    return "LMEVAL.DUPLICATE_NAME" in {
+        finding.rule for finding in evallint.check(name, changed=True).findings
+    }
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_a_change_that_git_was_told_to_overlook_is_seen(surveyed, flag):
+    assert names_clash()
+    surveyed("update-index", flag, "a.yaml")
+    Path("a.yaml").write_text(VERSIONS["a.yaml"][2])
+    assert not names_clash()
+
+
+def test_a_file_that_goes_back_to_its_committed_content_is_seen(surveyed, monkeypatch):
+    Path("a.yaml").write_text(VERSIONS["a.yaml"][2])
+    evallint.check(".evallint.yaml", changed=True)
+    assert not names_clash()
+    surveyed("checkout", "a.yaml")
+    assert names_clash()
+
+
+def test_a_deletion_that_is_not_staged_is_seen(surveyed):
+    Path("a.yaml").unlink()
+    assert not names_clash()
+    assert "a.yaml" not in evallint.check(".").files
+
+
+def test_a_survey_whose_commit_is_gone_is_made_anew(surveyed):
+    Path("a.yaml").write_text(VERSIONS["a.yaml"][2])
+    surveyed("commit", "--all", "--amend", "-m", "other")
+    surveyed("reflog", "expire", "--expire=now", "--all")
+    surveyed("gc", "--prune=now")
+    assert not names_clash()
+
+
+def test_an_ignored_module_that_appears_is_seen(surveyed, project):
+    project({".gitignore": "local/\n", "local/notes.txt": "", "utils.py": ""})
+    evallint.check(".evallint.yaml", changed=True)
+    project({"local/more.py": VERSIONS["utils.py"][0]})
+    Path("group.yaml").write_text(VERSIONS["group.yaml"][0] + "# edited\n")
+    warm, cold = (evallint.check(["b.yaml", "group.yaml"], changed=True, cache=on) for on in (True, False))
+    assert warm.findings == cold.findings
+    assert not any("'shout'" in finding.message for finding in warm.findings)

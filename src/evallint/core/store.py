@@ -52,8 +52,10 @@ def save(kind: str, key: str, *values: object) -> None:
     lines = [json.dumps(value, separators=(",", ":")).encode() + b"\n" for value in values]
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        may_overflow = sum(map(len, lines)) > _MOST_BYTES / _MOST_ENTRIES or not os.path.exists(path)
         write_atomically(path, b"".join([_seal(path, lines), *lines]), durable=False)
-        _evict(os.path.dirname(path))
+        if may_overflow:
+            _evict(os.path.dirname(path))
 
 
 def _seal(path: str, lines: list[bytes]) -> bytes:

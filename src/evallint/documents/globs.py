@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fnmatch import translate
 from itertools import compress
@@ -16,15 +16,20 @@ def has_wildcard(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern or "[" in pattern
 
 
-def matching_paths(folder: str, patterns: Iterable[str], unsaved: Iterable[str]) -> Iterator[str]:
-    """In the order of the patterns. A wildcard takes no hidden name and nothing installed, and `**` no link."""
+def matching_paths(
+    folder: str, patterns: Iterable[str], unsaved: Iterable[str], note: Callable[[str], object]
+) -> Iterator[str]:
+    """In the order of the patterns. A wildcard takes no hidden name and nothing installed, and `**` no link.
+
+    `note` is told of each folder, with a closing slash, before it is listed.
+    """
     listed: dict[str, dict[str, bool]] = {}
     unsaved = list(unsaved)
 
     def entries(parent: str) -> dict[str, bool]:
         """Each name, and whether it is a folder."""
         if parent not in listed:
-            prefix = os.path.join(parent, "")
+            note(prefix := os.path.join(parent, ""))
             below = (path[len(prefix) :].partition(os.sep) for path in unsaved if path.startswith(prefix))
             found = {name: bool(slash) for name, slash, _ in below}
             with suppress(OSError, ValueError), os.scandir(parent) as listing:

@@ -9,7 +9,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
@@ -45,6 +45,17 @@ def stamp_of(status: os.stat_result) -> str:
     if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _TICK_NS:
         return ""
     return _marks(status)
+
+
+def doubted(stamps: Mapping[str, str]) -> Iterator[str]:
+    """The paths that no longer have these stamps on disk."""
+    for path, stamp in stamps.items():
+        try:
+            marks = _marks(os.lstat(path))
+        except (OSError, ValueError):
+            marks = _NO_FILE
+        if marks != stamp:
+            yield path
 
 
 def _marks(status: os.stat_result) -> str:
@@ -83,10 +94,7 @@ class Workspace:
     def resolve(self, name: str, beside: str) -> str:
         """The file that `name` means when it is written in the file `beside`. Raises OutsideProject."""
         written = os.path.join(os.path.dirname(beside), name.replace("\0", "\ufffd"))
-        path = self._real_path(written)
-        if path != os.path.normpath(written):
-            for link in _links_on(written):
-                self._depend_on(link)
+        path = self._followed(written, self._depend_on)
         if not is_within(path, self.root):
             raise OutsideProject(name)
         self._depend_on(path)
@@ -128,7 +136,7 @@ class Workspace:
 
     def names_in(self, folder: str) -> list[str]:
         self._depend_on(os.path.join(folder, ""))
-        return _listing(folder)
+        return [name for name, _ in _listing(folder)]
 
     def search(self, folder: str, *patterns: str, containing: str = "") -> list[str]:
         """The files that match, perhaps only those in which a regular expression is found.
@@ -169,24 +177,29 @@ class Workspace:
             self._last_read = set(self.trace), pairs
         return self._last_read[1]
 
+    def grounds(self, dependency: str, digest: str) -> dict[str, str] | None:
+        """For a search or an absent file, the folders and files whose digests prove that it keeps this one."""
+        grounds: dict[str, str] = {}
+
+        def note(path: str) -> None:
+            grounds[path] = self.digest(path)
+
+        if is_search(dependency):
+            return grounds if digest_of(self._search(dependency, note)) == digest else None
+        if digest != _NO_FILE:
+            return None
+        note(os.path.join(os.path.dirname(dependency), ""))
+        return None if os.path.lexists(dependency) else grounds
+
     def stamp_under(self, path: str, digest: str) -> str:
         """What proves, while it lasts, that a path still has this digest. Empty if nothing does."""
+        if path.endswith(os.sep) and os.path.isdir(path):
+            stamp = stamp_of(os.lstat(path))
+            return stamp if self._fresh_digest(path) == digest else ""
         if path not in self.hashed:
             self.digest(path)  # It may have been read only in a worker.
         stamp, known = self.hashed.get(path, ("", ""))
         return _NO_FILE if digest == _NO_FILE else stamp if known == digest else ""
-
-    def doubted(self, paths: Sequence[str], stamps: Sequence[str]) -> list[int]:
-        """The places of the paths that no longer have their stamps on disk. It is the hook's inner loop."""
-        found, lstat = [], os.lstat
-        for number, path in enumerate(paths):
-            try:
-                marks = _marks(lstat(path))
-            except (OSError, ValueError):
-                marks = _NO_FILE
-            if marks != stamps[number]:
-                found.append(number)
-        return found
 
     def forget(self, edited: Collection[str] = ()) -> None:
         """Call it when files may have changed. If only those `edited` have, a slow search may be kept."""
@@ -219,16 +232,30 @@ class Workspace:
             self._searched[question] = self._search(question)
         return self._searched[question]
 
-    def _search(self, question: str) -> list[str]:
+    def _search(self, question: str, note: Callable[[str], object] = len) -> list[str]:
+        """`note` is told of each folder, link and file on which the answer rests, before it is read."""
         from evallint.documents.globs import matching_paths
 
         folder, patterns, containing = json.loads(question.removeprefix(_SEARCH))
-        paths = dict.fromkeys(map(self._real_path, matching_paths(folder, patterns, self.overlay)))
+        paths = dict.fromkeys(
+            self._followed(p, note) for p in matching_paths(folder, patterns, self.overlay, note)
+        )
         present = [p for p in paths if is_within(p, self.root) and self.overlay.get(p, b"") is not None]
         if not containing:
             return present
-        contents = ((path, self.read_untraced(path)) for path in present)
-        return [p for p, raw in contents if isinstance(raw, bytes) and re.search(containing.encode(), raw)]
+        found, search = [], re.compile(containing.encode()).search
+        for path in present:
+            note(path)
+            if isinstance(raw := self.read_untraced(path), bytes) and search(raw):
+                found.append(path)
+        return found
+
+    def _followed(self, written: str, note: Callable[[str], object]) -> str:
+        path = self._real_path(written)
+        if path != os.path.normpath(written):
+            for link in _links_on(written):
+                note(link)
+        return path
 
     def _parse(self, path: str) -> Source:
         from evallint.documents.formats import read_source  # A run that the cache answers needs no parser.
@@ -246,7 +273,7 @@ class Workspace:
             return _NO_FILE if content is None else digest(content)
         if path == _TODAY:
             return time.strftime("%Y-%m-%d")
-        if path.startswith(_SEARCH):
+        if is_search(path):
             return digest_of(self._found(path))
         if path.endswith(os.sep):
             return digest_of(_listing(path))
@@ -274,18 +301,24 @@ class Workspace:
         return found
 
 
+def is_search(dependency: str) -> bool:
+    return dependency.startswith(_SEARCH)
+
+
 def may_find(dependency: str, paths: Iterable[str]) -> bool:
     """Whether it is a search, and a change to one of these files could change what it finds."""
-    if not dependency.startswith(_SEARCH):
+    if not is_search(dependency):
         return False
     folder, patterns, _ = json.loads(dependency.removeprefix(_SEARCH))
     names = [os.path.basename(path) for path in paths if is_within(path, folder)]
     return any(fnmatchcase(name, pattern.rpartition("/")[2]) for name in names for pattern in patterns)
 
 
-def _listing(folder: str) -> list[str]:
+def _listing(folder: str) -> list[tuple[str, bool]]:
+    """Each name, and whether it is a folder."""
     try:
-        return sorted(os.listdir(folder))
+        with os.scandir(folder) as entries:
+            return sorted((entry.name, entry.is_dir()) for entry in entries)
     except (OSError, ValueError):
         return []
 

@@ -1,12 +1,14 @@
 """What git knows: which files exist, what changed, and files as they were. It never fetches for us."""
 
-from __future__ import annotations
-
 import os
 import re
+import subprocess
+import weakref
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from subprocess import DEVNULL, PIPE
+from typing import NamedTuple
 
 from evallint.core.findings import EvallintError
 
@@ -18,14 +20,23 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "LC_ALL": "C",
 }
+# A repository's own configuration can name a file-system monitor to run, or make git overlook a write.
+# Its threads would take the core that we work on.
+_SETTINGS = ("fsmonitor=false", "trustctime=true", "checkStat=default", "preloadIndex=false")
+_GIT = ("git", *(word for setting in _SETTINGS for word in ("-c", f"core.{setting}")))
+_LIST = ("ls-files", "-z", "-v", "--stage", "--cached", "--others", "--exclude-standard")
+_DIFF = ("diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
 _OF_THE_OUTER_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
 
-class Listing(NamedTuple):
-    files: list[str]
-    """Tracked or not ignored, in submodules too. A folder that cannot be opened is among them."""
-    untracked: set[str]
-    links: set[str]
+class Listing:
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        """Tracked or not ignored, in submodules too. Among them are deleted files, and folders that cannot be opened."""
+        self.untracked: set[str] = set()
+        self.links: set[str] = set()
+        self.unwatched: set[str] = set()
+        """Those of which git was told to see no change."""
 
 
 class Difference(NamedTuple):
@@ -41,33 +52,52 @@ class Repository:
     def __init__(self, top: str, *, is_submodule: bool = False) -> None:
         self.top = top
         self._is_submodule = is_submodule
+        self._asked: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     @cached_property
     def listing(self) -> Listing:
-        done = self._run(
-            "ls-files", "-z", "-t", "--stage", "--cached", "--deleted", "--others", "--exclude-standard"
-        )
-        found, absent, prefix = Listing([], set(), set()), set(), os.path.join(self.top, "")
-        for entry in os.fsdecode(done.stdout).split("\0")[:-1]:
+        done, prefix = self._run(*_LIST), os.path.join(self.top, "")
+        found = Listing()
+        # Nearly all entries are ordinary files, and those are taken in bulk.
+        entries = "\0" + os.fsdecode(done.stdout)
+        found.files = list(map(prefix.__add__, re.findall("\0H 100[^\t]*\t([^\0]*)", entries)))
+        for entry in re.findall("\0(?!H 100)([^\0]+)", entries):
             if entry[0] == "?":
                 found.untracked.add(prefix + entry[2:])
                 continue
             path = prefix + entry.partition("\t")[2]
-            if entry[0] in "RS":  # Deleted, or left out of a sparse checkout.
-                absent.add(path)
-            elif not entry.startswith(_SUBMODULE, 2):
+            if entry[0].islower() or entry[0] == "S":
+                found.unwatched.add(path)
+            if entry[0] in "Ss" and not os.path.lexists(path):  # Left out of a sparse checkout.
+                continue
+            if not entry.startswith(_SUBMODULE, 2):
                 found.files.append(path)
                 found.links.update([path] if entry.startswith(_LINK, 2) else ())
             elif inner := self._submodule(path):
-                files, untracked, links = inner.listing
-                found.files.extend(files)
-                found.untracked.update(untracked)
-                found.links.update(links)
+                found.files += inner.listing.files
+                found.untracked |= inner.listing.untracked
+                found.links |= inner.listing.links
         closed = re.findall(r"could not open directory '(.*)/'", os.fsdecode(done.stderr))
-        files = [*found.files, *found.untracked, *(os.path.join(prefix, name, "") for name in closed)]
-        return found._replace(
-            files=[p for p in dict.fromkeys(files) if p not in absent or os.path.lexists(p)]
-        )
+        found.files += [*found.untracked, *(os.path.join(prefix, name, "") for name in closed)]
+        found.files = list(dict.fromkeys(found.files))  # A file with a conflict has three entries.
+        return found
+
+    def as_committed(self, commit: str) -> set[str]:
+        """The files that now hold what the commit has, and in which git would see any change."""
+        done = self._run("ls-files", "-z", "-v", "--", ":(attr:!filter)")
+        prefix = os.path.join(self.top, "")
+        watched = {prefix + entry[2:] for entry in os.fsdecode(done.stdout).split("\0") if entry[:1] == "H"}
+        return watched - {each.path for each in self.differences(commit)}
+
+    def ask_early(self, *diffs: tuple[str, ...], with_listing: bool = False) -> None:
+        """Set git to work on another core, for `differences` and `listing` to take its answers later."""
+        for arguments in [
+            *((*_DIFF, *between, "--") for between in diffs),
+            *([_LIST] if with_listing else ()),
+        ]:
+            with suppress(EvallintError):  # It is met again where the answer is needed.
+                process = self._asked[arguments] = self._start(arguments)
+                weakref.finalize(self, _end, process)
 
     def ignores(self, folder: str) -> bool:
         return not self._run(
@@ -78,7 +108,7 @@ class Repository:
         done = self._run(
             "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}", allowed=(0, 1)
         )
-        name: str = done.stdout.decode().strip()
+        name = done.stdout.decode().strip()
         return name if name.isalnum() else None
 
     def fork_point(self, revision: str, head: str = "HEAD") -> str:
@@ -89,17 +119,16 @@ class Repository:
         if commit is None:
             raise EvallintError(f"git knows no revision '{revision}'", help=deepen if is_shallow else "")
         if shared := self._run("merge-base", "--end-of-options", commit, head, allowed=(0, 1)).stdout:
-            return str(shared.decode().strip())
+            return shared.decode().strip()
         if is_shallow:
             raise EvallintError(f"this clone is too shallow to show where it left '{revision}'", help=deepen)
         return commit
 
-    def at(self, commit: str) -> Revision:
+    def at(self, commit: str) -> "Revision":
         return Revision(self, commit)
 
     def differences(self, *between: str) -> list[Difference]:
-        options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
-        fields = os.fsdecode(self._run("diff", *options, *between, "--").stdout).split("\0")
+        fields = os.fsdecode(self._run(*_DIFF, *between, "--").stdout).split("\0")
         return [
             Difference(os.path.normpath(os.path.join(self.top, name)), *status[1:].split()[:3])
             for status, name in zip(fields[::2], fields[1::2], strict=False)
@@ -129,29 +158,27 @@ class Repository:
                 f"this clone lacks the earlier content of {os.path.relpath(path)}, and nothing is fetched"
             )
             raise EvallintError(message, help="clone without --filter, or fetch that commit's files first")
-        return bytes(done.stdout)
+        return done.stdout
 
-    def _submodule(self, path: str) -> Repository | None:
+    def _submodule(self, path: str) -> "Repository | None":
         return Repository(path, is_submodule=True) if os.path.exists(os.path.join(path, ".git")) else None
 
-    def _run(self, *arguments: str, allowed: tuple[int, ...] = (0,)) -> Any:
-        import subprocess
+    def _run(self, *arguments: str, allowed: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[bytes]:
+        with self._asked.pop(arguments, None) or self._start(arguments) as process:
+            output, errors = process.communicate()
+        if process.returncode not in allowed:
+            raise EvallintError(f"git {arguments[0]} failed: {' '.join(os.fsdecode(errors).split())[:500]}")
+        return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
+    def _start(self, arguments: tuple[str, ...]) -> subprocess.Popen[bytes]:
         left_out = _OF_THE_OUTER_REPOSITORY if self._is_submodule else ()
         environment = {name: text for name, text in os.environ.items() if name not in left_out} | _ENVIRONMENT
-        # A repository's own configuration can name a file-system monitor to run.
-        command = ["git", "-c", "core.fsmonitor=false", *arguments]
         try:
-            done = subprocess.run(
-                command, cwd=self.top, env=environment, stdin=subprocess.DEVNULL, capture_output=True
+            return subprocess.Popen(
+                [*_GIT, *arguments], cwd=self.top, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
             )
         except (OSError, ValueError) as error:
             raise EvallintError(f"git cannot be run: {error}") from None
-        if done.returncode not in allowed:
-            raise EvallintError(
-                f"git {arguments[0]} failed: {' '.join(os.fsdecode(done.stderr).split())[:500]}"
-            )
-        return done
 
 
 class Revision(Mapping[str, bytes | None]):
@@ -183,3 +210,9 @@ class Revision(Mapping[str, bytes | None]):
 
 def _nothing() -> bytes | None:
     return None
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """In case nobody took its answer."""
+    with process:
+        process.kill()

@@ -81,14 +81,20 @@ class Session:
         return ("--cached",)
 
     @cached_property
+    def hook_base(self) -> str | None:
+        """The commit where the hook's range starts."""
+        if len(self.hook_range) == 2:
+            return self.hook_range[0]
+        return self.repository.commit("HEAD") if self.repository else None
+
+    @cached_property
     def former(self) -> Workspace | None:
         """The project before the change: at the base revision, or for the hook where its range starts."""
         if self.before is not None:
             return self.workspace.as_of(self.before)
-        if not (self.options.changed and self.repository):
+        if not (self.options.changed and self.repository and self.hook_base):
             return None
-        commit = self.hook_range[0] if len(self.hook_range) == 2 else self.repository.commit("HEAD")
-        return self.workspace.as_of(self.repository.at(commit)) if commit else None
+        return self.workspace.as_of(self.repository.at(self.hook_base))
 
     def edit(self, contents: Overlay) -> set[str]:
         """Take these contents in place of what is on disk. Gives the files that must be checked again."""

@@ -1,7 +1,5 @@
 """The items in a task's local data files, as the datasets library would load them."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

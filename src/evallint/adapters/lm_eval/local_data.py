@@ -1,7 +1,5 @@
 """A task's `data_files`: its splits, where their files are in the project, and their items."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

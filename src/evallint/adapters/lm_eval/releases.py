@@ -1,11 +1,10 @@
 """What changed in which release of the harness."""
 
-from __future__ import annotations
-
 import os
 import re
 from functools import cache
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from evallint.core.files import is_within
 from evallint.core.store import digest
@@ -70,7 +69,7 @@ CHANGES: dict[str, tuple[str | None, str | None]] = {
 }
 """The first and the last release that has each. None is an open end."""
 
-BUILT_INS = os.path.join(os.path.dirname(__file__), "built_ins.json.gz")
+BUILT_INS = os.path.join(os.path.dirname(__file__), "built_ins.jsonl.gz")
 """Made by scripts/lm_eval_names.py."""
 INDEX_MODULES = ("manager.py", "__init__.py")
 """The first of these in the folder of built-in tasks is the code that indexes them."""
@@ -140,37 +139,41 @@ def index_digest(code: bytes) -> str:
     return digest(code.replace(b"\r\n", b"\n"))
 
 
-class _Shipped(NamedTuple):
-    index_digests: dict[str, str]
-    names: list[tuple[str, list[str], list[str]]]
-    """A kind, some releases, and the names of that kind which just those releases have."""
-
-
 @cache
-def _shipped() -> _Shipped:
+def _shipped(line: int) -> Any:
     import gzip
     import json
 
     with gzip.open(BUILT_INS) as stream:
-        return _Shipped(**json.load(stream))
+        return json.loads(next(islice(stream, line, None)))
+
+
+def _index_digests() -> dict[str, str]:
+    """By release."""
+    return dict(_shipped(0))
+
+
+def _names() -> list[tuple[str, list[str], list[str]]]:
+    """A kind, some releases, and the names of that kind which just those releases have."""
+    return list(_shipped(1))
 
 
 def version_of_index(code: bytes) -> Version | None:
     """The newest release whose tasks are indexed by exactly this code."""
     wanted = index_digest(code)
-    alike = (name for name, each in _shipped().index_digests.items() if each == wanted)
+    alike = (name for name, each in _index_digests().items() if each == wanted)
     return max(map(parse_version, alike), default=None)
 
 
 @cache
 def built_ins(version: Version) -> dict[str, str]:
     """Whether each built-in name is a task, a group or a tag, in the last listed release up to this one."""
-    listed = [name for name in _shipped().index_digests if parse_version(name) <= version]
+    listed = [name for name in _index_digests() if parse_version(name) <= version]
     last = max(listed, key=parse_version, default=None)
-    return {name: kind for kind, releases, names in _shipped().names if last in releases for name in names}
+    return {name: kind for kind, releases, names in _names() if last in releases for name in names}
 
 
 def releases_with(name: str) -> list[str]:
     """Those in which a task, group or tag is built in, oldest first."""
-    found = (release for _, releases, names in _shipped().names if name in names for release in releases)
+    found = (release for _, releases, names in _names() if name in names for release in releases)
     return sorted(found, key=parse_version)

@@ -1,7 +1,5 @@
 """What can be seen of a Python function without running it: how it may be called, and what it returns."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Collection, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A prompt as Jinja reads it: whether it parses, its text, and the names that it uses. Nothing is rendered."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -83,7 +81,7 @@ def parse_template(text: str) -> Template:
 
 
 @lru_cache(maxsize=256)
-def syntax_tree(text: str) -> nodes.Template | str:
+def syntax_tree(text: str) -> "nodes.Template | str":
     """The tree, or why there is none."""
     from jinja2 import TemplateSyntaxError
 
@@ -118,7 +116,7 @@ def jinja_names(noun: str) -> frozenset[str]:
     return frozenset(known.get(noun, ()))
 
 
-def _all_nodes(tree: nodes.Node) -> list[nodes.Node]:
+def _all_nodes(tree: "nodes.Node") -> "list[nodes.Node]":
     """In order, and without recursion: a long chain of `+` makes a deep tree."""
     found, pending = [], [tree]
     while pending:
@@ -128,7 +126,7 @@ def _all_nodes(tree: nodes.Node) -> list[nodes.Node]:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
     from jinja2 import Environment
 
     return Environment(keep_trailing_newline=True)

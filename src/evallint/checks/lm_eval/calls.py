@@ -1,7 +1,5 @@
 """The check that a task's functions take what the harness gives them, and return something."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A group's members: their names, and the tasks that they lead to, with the settings given to them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

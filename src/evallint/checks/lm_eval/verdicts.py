@@ -3,8 +3,6 @@
 Each function at the end is the `native` of one rule, and gives that rule's part of the verdict.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial

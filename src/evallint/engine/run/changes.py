@@ -7,17 +7,15 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
-from threading import Thread
 
 from evallint.core.files import is_within
 from evallint.core.findings import EvallintError, Finding
 from evallint.documents.text import is_yaml
-from evallint.documents.workspace import may_find
+from evallint.documents.workspace import is_search, may_find
 from evallint.engine.run import survey
 from evallint.engine.run.cache import FileResult, Task
 from evallint.engine.session import Session, make_checker
 from evallint.engine.settings.files import FILE_NAMES
-from evallint.language.values import identity
 
 
 class Changed:
@@ -29,15 +27,16 @@ class Changed:
         self._listings = {
             path[: at.end()] for path in self.paths for at in re.finditer(re.escape(os.sep), path)
         }
+        self._may_be_folders = {path for path in self.paths if not os.path.isfile(path)}
         self._is_below = cache(self._has_folder)
         self._by_list: dict[int, bool] = {}
 
     def __contains__(self, path: str) -> bool:
         return (
             path in self.paths
-            or os.path.join(path, "") in self._listings
-            or self._is_below(path.rpartition(os.sep)[0])
-            or self._alters(path)
+            or (path if path[-1] == os.sep else path + os.sep) in self._listings
+            or bool(self._may_be_folders and self._is_below(path.rpartition(os.sep)[0]))
+            or (is_search(path) and self._alters(path))
         )
 
     def reaches(self, path: str, result: FileResult) -> bool:
@@ -46,7 +45,9 @@ class Changed:
         return self._by_list[id(result.depends_on)] or path in self
 
     def _has_folder(self, folder: str) -> bool:
-        return bool(folder) and (folder in self.paths or self._is_below(folder.rpartition(os.sep)[0]))
+        return bool(folder) and (
+            folder in self._may_be_folders or self._is_below(folder.rpartition(os.sep)[0])
+        )
 
 
 class Change:
@@ -55,20 +56,25 @@ class Change:
     def __init__(self, session: Session) -> None:
         self._session = session
         home, is_hook = session.home, session.options.changed
+        if is_hook and session.repository:
+            session.repository.ask_early(session.hook_range)
+            session.repository.ask_early(
+                *([(session.hook_base,)] if session.hook_base else []), with_listing=True
+            )
         self._within = home.files + home.folders if not is_hook else []
         self._changed = Changed(self._paths(), self._finds_otherwise)
         self.excluded = {path for path in self._changed.paths if path in session.policy.excluded}
         self.steers = self._steers_the_run()
         self._used: dict[str, set[Hashable]] | None = None
         """What each file's waiting checks used, while a new survey is wanted."""
-        known = self._survey() if self._changed.paths else None
+        # What git found, and nobody named, counts only if a walk would take it.
+        named = sorted(filter(self._may_be_config, self._changed.paths)) if is_hook else []
+        known = self._survey(named) if self._changed.paths else None
         session.rely_on(known)
         if known:
             peers = self._checked(known.near(self._changed.paths, self._changed.__contains__))
         else:
             peers = session.walk(session.root) if self._changed.paths else []
-        # What git found, and nobody named, counts only if a walk would take it.
-        named = sorted(filter(self._may_be_config, self._changed.paths)) if is_hook else []
         session.check(named)
         self._reached = {path for path in named if not session.results[path].is_foreign}
         self._reached.update(p for p in peers if self.steers or self._changed.reaches(p, session.results[p]))
@@ -92,11 +98,21 @@ class Change:
 
     def save_survey(self) -> None:
         session = self._session
+
+        def as_committed() -> set[str]:
+            with suppress(EvallintError):
+                if session.repository and session.hook_base:
+                    return session.repository.as_committed(session.hook_base)
+            return set()
+
         # A file that the walk does not take may have answered a question.
         if self._used is not None and len(session.results) == len(session.discovery.walk(session.root)):
             for path in self.files:
                 list(self.settle(path))
-            survey.save_survey(session.cache.key, session.workspace, session.results, self._used)
+            commit = session.hook_base or ""
+            survey.save_survey(
+                session.cache.key, session.workspace, session.results, self._used, commit, as_committed
+            )
 
     def reaches(self, used: set[Hashable]) -> bool:
         """Whether a check used a changed file, or a fact that a changed file offers or offered."""
@@ -126,33 +142,41 @@ class Change:
                 needed |= files if files <= listing.untracked else set()
         return (needed & listing.untracked) - set(session.home.files)
 
-    def _survey(self) -> survey.Survey | None:
+    def _survey(self, named: list[str]) -> survey.Survey | None:
         """The last one, if it serves. Otherwise this run looks at everything, and makes another."""
         session, options = self._session, self._session.options
         if not (
             options.changed and options.cache and session.before is None and not session.workspace.overlay
         ):
             return None
-        # git lists the files on another core while the survey's stamps are compared.
-        asking = Thread(target=self._ask_git)
-
-        def walk() -> list[str]:
-            asking.join()
-            return session.discovery.walk(session.root)
-
-        asking.start()
         is_wide = self.steers or any(map(os.path.isdir, self._changed.paths))
-        known = None if is_wide else survey.Survey.load(session.cache.key, session.workspace, walk)
-        if known and not known.is_worn:
-            return known
-        self._used = {} if len(walk()) >= survey.FEWEST_FILES else None
+        if stored := None if is_wide else survey.Stored.load(session.cache.key):
+            session.cache.spare_bulk(is_spared=True)
+            session.check(named)  # Meanwhile git looks at the others.
+            if (touched := self._touched_since(stored.commit)) is not None:
+                known = survey.Survey(
+                    stored, session.workspace, session.discovery.walk(session.root), touched
+                )
+                if not known.is_worn:
+                    return known
+        self._used = {} if len(session.discovery.walk(session.root)) >= survey.FEWEST_FILES else None
         return None
 
-    def _ask_git(self) -> None:
-        """Its answers are kept. A failure is met again where the answer is needed."""
+    def _touched_since(self, commit: str) -> set[str] | None:
+        """The files that may differ from a commit. None if git cannot tell."""
+        session, listing = self._session, self._session.discovery.listing
+        if not commit:
+            return set()
+        if not (session.repository and listing and session.former and session.hook_base):
+            return None
         with suppress(EvallintError):
-            if self._session.discovery.listing and self._session.former:
-                len(self._session.former.overlay)
+            between = (
+                []
+                if commit == session.hook_base
+                else session.repository.differences(commit, session.hook_base)
+            )
+            return {*session.former.overlay, *listing.unwatched, *(each.path for each in between)}
+        return None
 
     def _checked(self, paths: set[str]) -> list[str]:
         ordered = sorted(paths)
@@ -249,4 +273,6 @@ def _is_gitignore(path: str) -> bool:
 
 
 def _questions(results: Iterable[FileResult]) -> set[Hashable]:
+    from evallint.language.values import identity  # Not before git is at work.
+
     return {(kind, identity(key)) for result in results for kind, key, _, _, _ in result.facts}

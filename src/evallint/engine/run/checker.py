@@ -150,6 +150,10 @@ class Checker:
             if not (task.is_named or path.lower().endswith((".json", *MARKDOWN))):
                 return None
         raw = self.workspace.read_untraced(path)
+        if isinstance(raw, FileNotFoundError | NotADirectoryError) and not (
+            task.is_named or self.workspace.is_link(path)
+        ):
+            return None  # git lists a file until its deletion is staged.
         if path.lower().endswith(".json") and not task.is_named:
             source: Source = JsonSource(path, raw, is_strict=True)
             if source.is_readable or not self._is_damaged_config(source):

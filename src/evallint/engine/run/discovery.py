@@ -46,7 +46,7 @@ class Discovery:
                 files, links = self._from_git(folder, self.listing)
             else:
                 files, links = self._from_disk(folder)
-            self._walks[folder] = sorted(files + list(_unseen(links, set(files))))
+            self._walks[folder] = sorted(files + list(_unseen(links, set(files))) if links else files)
         return self._walks[folder]
 
     def _from_git(self, folder: str, listing: Listing) -> tuple[list[str], list[str]]:
@@ -54,25 +54,24 @@ class Discovery:
         def is_entered(below: str) -> bool:
             if below == folder:
                 return True
-            above, name = os.path.split(below)
+            above, _, name = below.rpartition(os.sep)
             is_environment = any(
-                os.path.exists(f"{below}{os.sep}{sign}") for sign in _SIGNS_OF_AN_ENVIRONMENT
+                os.access(f"{below}{os.sep}{sign}", os.F_OK) for sign in _SIGNS_OF_AN_ENVIRONMENT
             )
-            return name not in _NEVER_ENTERED and not is_environment and is_entered(above)
+            return name not in _NEVER_ENTERED and not is_environment and is_entered(above or os.sep)
 
-        prefix, files, links = os.path.join(folder, ""), list[str](), list[str]()
-        for path in listing.files:
-            # A repository within this one is listed as an untracked folder, and is another project.
-            is_closed = path[-1] == "/" and path not in listing.untracked
-            if (
-                (is_closed or path.lower().endswith(self.suffixes))
-                and path.startswith(prefix)
-                and is_entered(path.rpartition(os.sep)[0] or os.sep)
-                and not (self._excluded and path in self._excluded)
-            ):
-                is_link = path in listing.links or (path in listing.untracked and os.path.islink(path))
-                (links if is_link else files).append(path.rstrip("/"))
-        return files, links
+        prefix, wanted = os.path.join(folder, ""), (*self.suffixes, "/")
+        paths = [path for path in listing.files if path.startswith(prefix) and path.lower().endswith(wanted)]
+        folders = {path.rpartition(os.sep)[0] for path in paths}
+        if closed := {each for each in folders if not is_entered(each or os.sep)}:
+            paths = [path for path in paths if path.rpartition(os.sep)[0] not in closed]
+        if self._excluded:
+            paths = [path for path in paths if path not in self._excluded]
+        # A repository within this one is listed as an untracked folder, and is another project.
+        others = {path for path in listing.untracked if path[-1] == "/"}
+        links = (listing.links | set(filter(os.path.islink, listing.untracked.intersection(paths)))) - others
+        left_out = links | others
+        return [path.rstrip("/") for path in paths if path not in left_out], list(links.intersection(paths))
 
     def _from_disk(self, top: str) -> tuple[list[str], list[str]]:
         above, outer = top, list[Globs]()
