@@ -21,14 +21,16 @@ def read_file(path: str) -> bytes | OSError:
     try:
         handle = os.open(path, _READ_FLAGS)
     except OSError as error:
-        return error
+        return error.with_traceback(
+            None
+        )  # Or a caller that keeps it would keep its own frame, and all above it.
     try:
         status = os.fstat(handle)
         if not stat.S_ISREG(status.st_mode):
             return OSError(errno.EINVAL, "it is not a regular file")
         return os.read(handle, min(status.st_size, MAX_BYTES) + 1)
     except OSError as error:
-        return error
+        return error.with_traceback(None)
     finally:
         os.close(handle)
 

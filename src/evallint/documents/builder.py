@@ -94,9 +94,10 @@ class Builder:
             elif kind is mapping_end or kind is list_end:
                 value, inner = items, marks
                 if kind is mapping_end:
-                    pairs = iter(items)
+                    value, pairs = {}, iter(items)
                     try:
-                        value = dict(zip(pairs, pairs))  # noqa: B905 (a keyword makes the call slower)
+                        for key in pairs:
+                            value[key] = next(pairs)
                         "".join(value)  # The quickest test that every key is text.
                     except TypeError:
                         value = {}

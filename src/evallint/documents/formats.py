@@ -25,7 +25,7 @@ def read_source(path: str, raw: bytes | OSError, **options: Any) -> Source:
         raw = OSError(errno.EINVAL, "it is TOML, and configs are read only as YAML or JSON")
     if name.endswith(MARKDOWN):
         return MarkdownSource(path, raw, **options)
-    is_escaped = isinstance(raw, bytes) and b"\\u" in raw and re.match(_SURROGATES_IN_BRACES, raw)
+    is_escaped = isinstance(raw, bytes) and b"\\" in raw and re.match(_SURROGATES_IN_BRACES, raw)
     return (JsonSource if name.endswith(".json") or is_escaped else Source)(path, raw, **options)
 
 

@@ -72,14 +72,14 @@ class Source:
         except Unreadable as error:
             self.problems, self.is_readable = [error.problem], False
 
-    @cached_property
+    @property
     def as_pyyaml(self) -> "Source":
         """The same file with the values that YAML 1.1 gives it."""
-        return (
-            type(self)(self.path, self.raw, as_pyyaml=True, is_meant_as_key=self._is_meant_as_key)
-            if self.ambiguous
-            else self
-        )
+        return self._in_yaml_1_1 if self.ambiguous else self
+
+    @cached_property
+    def _in_yaml_1_1(self) -> "Source":
+        return type(self)(self.path, self.raw, as_pyyaml=True, is_meant_as_key=self._is_meant_as_key)
 
     @cached_property
     def lines(self) -> Lines:

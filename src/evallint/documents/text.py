@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, count
 from json import detect_encoding
+from operator import add
 from typing import NamedTuple
 
 from evallint.core.findings import Edit, Location
@@ -45,7 +46,7 @@ class Lines:
         if "\r" in text:
             self._starts = [0, *(end.end() for end in _LINE_END.finditer(text)), len(text) + 1]
         else:
-            self._starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+            self._starts = [0, *map(add, accumulate(map(len, text.split("\n"))), count(1))]
 
     def position(self, offset: int) -> tuple[int, int]:
         offset = min(offset, len(self._text))

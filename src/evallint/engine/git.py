@@ -32,7 +32,7 @@ _OF_THE_OUTER_REPOSITORY = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE", "GIT_C
 class Listing:
     def __init__(self) -> None:
         self.files: list[str] = []
-        """Tracked or not ignored, in submodules too. Among them are deleted files, and folders that cannot be opened."""
+        """Tracked or not ignored, in submodules too, with deleted files and folders that cannot be opened."""
         self.untracked: set[str] = set()
         self.links: set[str] = set()
         self.unwatched: set[str] = set()
