@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -25,12 +26,11 @@ class Term:
     Each kind of tree supplies the closure that is natural to it, and the others are derived.
     """
 
-    __slots__ = ("detail", "evaluate", "is_path", "kind", "locate", "parts", "test", "text")
+    __slots__ = ("_typed", "detail", "evaluate", "is_path", "kind", "locate", "parts", "test")
 
     def __init__(self, tree: Tree) -> None:
-        self.kind, self.detail = tree.kind, tree.detail
-        self.text = " ".join(tree.text.split())
-        self.parts = [Term(part) for part in tree.parts]
+        self.kind, self._typed, self.detail, parts, _ = tree
+        self.parts = list(map(Term, parts))
         self.is_path = self.kind in _PATHS
         self.evaluate: Evaluate
         self.locate: Locate = lambda node, context: node.holding(self.evaluate(node, context))
@@ -58,6 +58,10 @@ class Term:
                 condition, first, second = self.parts
                 self.test = lambda n, c: (first if condition.test(n, c) else second).test(n, c)
                 self.locate = lambda n, c: (first if condition.test(n, c) else second).locate(n, c)
+
+    @property
+    def text(self) -> str:
+        return " ".join(self._typed.split())
 
     def culprit(self, node: Node, context: Context) -> Node:
         """The first field that this term reads, which is where a fault in it is shown."""
@@ -94,9 +98,9 @@ class Compiler:
         self._terms: dict[str, Term] = {}
 
     def __call__(self, expression: Expression) -> Term:
-        text, encoded = expression  # From the cache it is a plain list.
+        _, encoded = expression  # From the cache it is a plain list.
         if encoded not in self._terms:
-            self._terms[encoded] = Term(Expression(text, encoded).tree)
+            self._terms[encoded] = Term(json.loads(encoded))
         return self._terms[encoded]
 
 

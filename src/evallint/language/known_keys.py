@@ -37,7 +37,7 @@ class Misspelling(NamedTuple):
 class KnownKeys:
     """The keys wanted in one mapping, each with those wanted in its value."""
 
-    __slots__ = ("_close", "_nested", "_unread", "items", "keys", "schemas")
+    __slots__ = ("_close", "_plain", "_unread", "items", "keys", "schemas")
 
     def __init__(self) -> None:
         self.keys: dict[str, KnownKeys] = {}
@@ -47,12 +47,13 @@ class KnownKeys:
         self._unread: list[tuple[Schema, Any, str]] = []
         """Subschemas for this place. A schema can be vast or recursive, so each is read when reached."""
         self._close: dict[str, list[tuple[str, int]]] = {}
-        self._nested: list[tuple[str, KnownKeys]] | None = None
+        self._plain: set[str] = set()
 
     def at(self, *steps: PathStep) -> "KnownKeys":
         place = self
         for step in steps:
-            place._read_schemas()
+            if place._unread:
+                place._read_schemas()
             if step is None:
                 place.items = place.items or KnownKeys()
                 place = place.items
@@ -125,19 +126,17 @@ class KnownKeys:
     def _search(self, value: Any, path: tuple[Any, ...], found: list[Any]) -> None:
         """This visits every config, so it works on bare values and makes nodes only for what it finds."""
         if type(value) is dict:
-            if self.keys and not value.keys() <= self.keys.keys():
-                for key in value:
-                    if (
-                        key not in self.keys
-                        and self._close_keys(key)
-                        and (meant := self._meant_by(key, value))
-                    ):
+            # Most keys are known, and known to have nothing wanted below them.
+            for key in () if not self.keys or self._plain.issuperset(value) else value:
+                if key in self._plain:
+                    continue
+                if (inner := self.keys.get(key)) is None:
+                    if self._close_keys(key) and (meant := self._meant_by(key, value)):
                         found.append(((*path, key), meant))
-            if self._nested is None:
-                self._nested = [(key, inner) for key, inner in self.keys.items() if inner.is_container()]
-            for key, inner in self._nested:
-                if key in value:
+                elif inner.is_container():
                     inner._search(value[key], (*path, key), found)
+                else:
+                    self._plain.add(key)
         if self.items is not None and self.items.is_container() and isinstance(value, list | dict):
             for key, item in value.items() if isinstance(value, dict) else enumerate(value):
                 self.items._search(item, (*path, key), found)

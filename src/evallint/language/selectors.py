@@ -102,7 +102,7 @@ class SelectorTree(Generic[T]):
                 tree._wildcard = tree._wildcard or SelectorTree()
                 tree = tree._wildcard
             else:
-                tree = tree._branches.setdefault(step, SelectorTree())
+                tree = tree._branches.get(step) or tree._branches.setdefault(step, SelectorTree())
         # The rest of a selector is left to jsonpath-ng, and only where its plain beginning exists.
         (tree._ends if selector.is_plain else tree._others.setdefault(selector, [])).append(owner)
 

@@ -113,6 +113,7 @@ class PackReader:
                 (c.level for c in checks), key=SEVERITY.__getitem__, default=level_named(given["level"])
             ),
             checks=checks,
+            selections=[(check.when, check.over) for check in checks],
             event=given["native"] if is_event else "",
             help=checks[0].help if checks else self._template(entry["help"], scope),
             required=given.get("required", False),

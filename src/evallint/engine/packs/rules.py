@@ -46,6 +46,8 @@ class Rule(NamedTuple):
     """The highest of its checks' levels."""
     location: Location
     checks: Sequence[Check] = ()
+    selections: Sequence[tuple[Sequence[str], str]] = ()
+    """The `when` and `over` of each check, by which a run tells whether it needs the checks at all."""
     event: str = ""
     """For a rule that the engine raises itself, what it reports."""
     help: Template = ()
@@ -74,9 +76,7 @@ class Rule(NamedTuple):
     @property
     def selection(self) -> str:
         return ", ".join(
-            dict.fromkeys(
-                text for check in self.checks for text in ([check.over] if check.over else check.when)
-            )
+            dict.fromkeys(text for when, over in self.selections for text in ([over] if over else when))
         )
 
     @property
@@ -131,7 +131,7 @@ class Pack(NamedTuple):
 
 
 class StoredChecks(Sequence[Check]):
-    """Most rules are for other kinds of file than a run meets, so their checks stay JSON until then."""
+    """Most rules select nothing in a run, so their checks stay JSON until one does."""
 
     def __init__(self, encoded: bytes) -> None:
         self._encoded = encoded

@@ -74,7 +74,7 @@ class Checker:
                     node.value = name
                 used = self.workspace.trace = set()
                 inspection.findings = []
-                inspection.apply(planner.steps_of(rule_id)[position], (node,))
+                inspection.apply(planner.step(rule_id, position), (node,))
                 yield inspection.findings, used
 
     def context_for(

@@ -97,7 +97,7 @@ class Inspection:
             if plan.seeks_misspellings:
                 inspection._report_misspellings(plan, root, is_related=any(selected.values()))
         for index in sorted(set[int]().union(*selections)):
-            step = plan.steps[index]
+            step = plan.step(index)
             for (inspection, root), selected in zip(group, selections):  # noqa: B905 (a keyword is slower)
                 if index in selected:
                     workspace.trace = inspection._trace

@@ -110,21 +110,25 @@ class Plan:
         self.packs = packs
         self._planner = planner
         self.is_builtin_config = any(pack.is_builtin and pack.is_conditional for pack in packs)
-        ids = dict.fromkeys(rule.id for pack in packs for rule in pack.rules)
-        self.steps = [step for i in planner.in_order(ids) if i in ids for step in planner.steps_of(i)]
-        self.unselected: dict[int, list[Node]] = {
-            i: [] for i, step in enumerate(self.steps) if not step.check.when or step.is_required
-        }
-        """The steps that run although no selector matches."""
+        rules = {rule.id: rule for pack in packs for rule in pack.rules}
+        self.rules = [rules[rule_id] for rule_id in planner.in_order(rules) if rule_id in rules]
+        self._checks: list[tuple[str, int]] = []
         self.selectors: SelectorTree[int] = SelectorTree()
-        for index, step in enumerate(self.steps):
-            for text in step.check.when:
-                self.selectors.add(read_selector(text), index)
+        self.unselected: dict[int, list[Node]] = {}
+        """The steps that run although no selector matches."""
+        for rule in self.rules:
+            for position, (when, over) in enumerate(rule.selections):
+                if not when or (rule.required and not over):
+                    self.unselected[len(self._checks)] = []
+                for text in when:
+                    self.selectors.add(read_selector(text), len(self._checks))
+                self._checks.append((rule.id, position))
         self.seeks_misspellings = planner.seeks_misspellings and any(p.seeks_misspellings for p in packs)
         # A pack that names its files, or says when it applies, has asked for this one.
-        self.is_wanted = any(pack.is_conditional or pack.files for pack in packs) or any(
-            step.rule.files for step in self.steps
-        )
+        self.is_wanted = any(p.is_conditional or p.files for p in packs) or any(r.files for r in self.rules)
+
+    def step(self, index: int) -> Step:
+        return self._planner.step(*self._checks[index])
 
     @cached_property
     def halves(self) -> Halves | None:
@@ -132,12 +136,12 @@ class Plan:
         if pack is None or any(rule.id in self._planner.own_ids for rule in pack.rules):
             return None
         halves = Halves(pack, self.packs, self._planner)
-        return halves if halves.shared.steps else None
+        return halves if halves.shared.rules else None
 
     @cached_property
     def heeded(self) -> frozenset[str]:
         """The rules whose findings matter to one of its steps."""
-        return frozenset().union(*(step.unless | step.validated_by for step in self.steps))
+        return frozenset().union(*(ids for rule in self.rules for ids in self._planner.earlier(rule.id)))
 
     @cached_property
     def keys(self) -> KnownKeys:
@@ -155,8 +159,7 @@ class Planner:
         self.policy, self.compiled = policy, compiled
         self.own_ids = policy.own_ids
         self.levels = policy.levels(profile)
-        self.earlier, self.steps_of = cache(self._earlier), cache(self._steps_of)
-        self._named = cache(lambda name: [name] if name in policy.rules else named_rules(name, policy.ids))
+        self.step, self._meant = cache(self._step), cache(self._meant_by)
         self._misspelt = [policy.events["misspelt_key"]] if "misspelt_key" in policy.events else []
         self.seeks_misspellings = any(
             rule_id in self.levels or rule_id in self.in_order(self.levels) for rule_id in self._misspelt
@@ -253,16 +256,20 @@ class Planner:
         for pack in (pack for pack in packs if pack.seeks_misspellings):
             for text in (*pack.markers, *(text for kind in pack.facts for text in kind.when)):
                 known.at(*_at_top(text).steps)
-            for rule, check in ((r, check) for r in pack.rules for check in r.checks if not check.over):
-                is_read = rule.schemas or not pack.is_builtin  # A built-in pack's keys are all in its schema.
-                for selector in map(read_selector, check.when):
-                    known.at(*selector.steps)
-                    if selector.is_plain and check.assertion and is_read:
-                        with suppress(EvallintError):  # The schema of a rule that is off may be broken.
-                            known.learn_expression(
-                                Expression(*check.assertion).tree, selector.steps, self.policy.schema
-                            )
+            for rule in pack.rules:
+                # A built-in pack's keys are all in its schema.
+                self._learn_keys(known, rule, reads_assertions=bool(rule.schemas) or not pack.is_builtin)
         return known
+
+    def _learn_keys(self, known: KnownKeys, rule: Rule, *, reads_assertions: bool) -> None:
+        for position, (when, over) in enumerate(rule.selections):
+            for selector in () if over else map(read_selector, when):
+                known.at(*selector.steps)
+                if reads_assertions and selector.is_plain and (assertion := rule.checks[position].assertion):
+                    with suppress(EvallintError):  # The schema of a rule that is off may be broken.
+                        known.learn_expression(
+                            Expression(*assertion).tree, selector.steps, self.policy.schema
+                        )
 
     def _learn_condition(self, index: int, pack: Pack) -> None:
         if pack.applies or pack.native:
@@ -301,20 +308,24 @@ class Planner:
             self._by_top_keys[shape] = frozenset(admitted)
         return frozenset(admitted)
 
-    def _earlier(self, rule_id: str) -> tuple[frozenset[str], frozenset[str]]:
+    def earlier(self, rule_id: str) -> tuple[frozenset[str], frozenset[str]]:
         """The rules that can silence one, and those that validate its fields."""
         rule = self.policy.rules[rule_id]
+        unless = self._meant(tuple(rule.unless), rule.is_catch_all)
+        validators = self._meant((*rule.validated_by, *self._misspelt), rule.is_catch_all)
+        return unless - {rule_id}, validators - {rule_id}
 
-        def others(patterns: Iterable[str]) -> frozenset[str]:
-            # A rule yields only to what is reported, but a catch-all would repeat a fault whose rule is off.
-            found = {other for pattern in patterns for other in self._named(pattern)} - {rule_id}
-            return frozenset(found if rule.is_catch_all else found & self.levels.keys())
-
-        return others(rule.unless), others([*rule.validated_by, *self._misspelt])
-
-    def _steps_of(self, rule_id: str) -> list[Step]:
+    def _step(self, rule_id: str, position: int) -> Step:
         rule = self.policy.rules[rule_id]
-        return [Step(rule, position, check, self) for position, check in enumerate(rule.checks)]
+        return Step(rule, position, rule.checks[position], self)
+
+    def _meant_by(self, patterns: tuple[str, ...], is_catch_all: bool) -> frozenset[str]:
+        """A rule yields only to what is reported, but a catch-all would repeat a fault whose rule is off."""
+        rules, ids = self.policy.rules, self.policy.ids
+        found = frozenset(
+            i for each in patterns for i in ([each] if each in rules else named_rules(each, ids))
+        )
+        return found if is_catch_all else frozenset(self.levels.keys() & found)
 
     def _reached(self, root: Node) -> set[Path]:
         """The blocks that a config's markers reach without looking deeper."""
