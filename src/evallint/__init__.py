@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from evallint.core.resources import __version__
+
 if TYPE_CHECKING:
     from evallint.analysis.comparison import Comparison
     from evallint.analysis.rank import Ranking
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
     from evallint.core.findings import EvallintError, Finding, Location
     from evallint.engine.report import Report, Summary
 
-__version__ = "0.2.0"
 __all__ = [
     "Audit",
     "Comparison",

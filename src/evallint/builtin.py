@@ -2,8 +2,8 @@
 
 import os
 
-from evallint import __version__
 from evallint.core import resources
+from evallint.core.resources import __version__
 from evallint.documents.reader import Adapter
 from evallint.engine.plugins import Format, PackFile, Plugin, Registry, installed_plugins
 
@@ -51,7 +51,7 @@ BUILTIN = Plugin(
     functions=(
         "evallint.language.functions",
         "evallint.language.facts",
-        "evallint.language.schema_errors",
+        "evallint.language.schemas",
         "evallint.checks.ordered",
         "evallint.checks.quantities",
         "evallint.adapters.configs",

@@ -234,3 +234,24 @@ def test_other_tools_notations_are_left_alone(text):
 
 def test_aliases_of_a_long_text_count_by_its_length():
     assert read(f"a: &a {'x' * 10**6}\nb: [{'*a,' * 100}]").problems[0].kind == "limit"
+
+
+@pytest.mark.parametrize(
+    ("text", "data", "for_pyyaml"),
+    [
+        ("[?x, b]", ["?x", "b"], [{"x": None}, "b"]),
+        ("{?x: 1}", {"?x": 1}, {"x": 1}),
+        ("{a: ?x}", {"a": "?x"}, {"a": "?x"}),
+        ("[? x : 1, what?, '?y']", [{"x": 1}, "what?", "?y"], None),
+        ("a: ?x\nb: |\n  why ?not\n", {"a": "?x", "b": "why ?not\n"}, None),
+    ],
+)
+def test_a_question_mark_starts_a_key_only_before_a_space(text, data, for_pyyaml):
+    source = read(text)
+    assert source.data == [data]
+    assert bool(source.ambiguous) == source.needs_yaml_1_2 == (for_pyyaml is not None)
+    assert source.as_pyyaml.data == [for_pyyaml or data]
+
+
+def test_a_value_that_starts_with_a_question_mark_has_its_place():
+    assert place("a: [b, ?x]", "a", 1) == (1, 8, 1, 10)

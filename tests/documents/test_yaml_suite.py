@@ -6,9 +6,6 @@ import pytest
 
 from evallint.documents.source import Source
 
-# `[?x]` and `{?foo: bar}`: both of our parsers read the question mark as the start of a key.
-KNOWN_DIFFERENT = {"652Z", "HM87/01"}
-
 
 def json_stream(text):
     decoder, values = json.JSONDecoder(), []
@@ -32,7 +29,7 @@ def test_what_is_accepted_has_the_suites_value(outcomes):
         if not case["invalid"] and case["json"] is not None and s.is_readable
     ]
     different = {case["id"] for case, source in accepted if source.data != json_stream(case["json"])}
-    assert different == KNOWN_DIFFERENT
+    assert not different
     assert len(accepted) >= 256
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evallint.language.schemas import Schema
+from evallint.language.schemas import Schema, bundled_schema
 
 TEST = "significance: {{B: 10000, alpha: 0.05, {}}}\n"
 
@@ -82,7 +82,7 @@ def test_free_text_is_not_a_placeholder(lint):
 
 
 def test_known_faults_need_no_explaining(structure, monkeypatch):
-    monkeypatch.setattr(Schema, "_explainer", property(lambda _: pytest.fail("jsonschema was asked")))
+    monkeypatch.setattr(Schema, "explainer", property(lambda _: pytest.fail("jsonschema was asked")))
     found = structure("significance: {methd: t, alpha: 0.05, correction: holm, tails: two|one}")
     assert len(found) == 4
 
@@ -105,3 +105,14 @@ def test_a_rule_can_use_its_own_schema(lint):
         (1, 1, "'job' lacks 'owner'"),
         (2, 18, "'retries' is 9; expected at most 3"),
     ]
+
+
+@pytest.mark.parametrize("name", ["chapter", "cards", "evidence"])
+def test_a_part_of_the_config_schema_speaks_only_of_its_own_keys(name):
+    """A config with none of a part's keys is not screened against it."""
+    part = bundled_schema(name).contents
+    assert part["type"] == "object"
+    assert part.keys() - {"$schema", "$defs", "title", "description", "type"} <= {
+        "properties",
+        "dependentSchemas",
+    }

@@ -271,14 +271,14 @@ class Config(Record):
                 if path.endswith(_TEXT):
                     found.append((prompt, self._text_of(path)))
                 elif path.endswith(_DATA) and (root := self._root_of(path)):
-                    found.append((prompt, "\n".join(each.value for each in _texts_in(root))))
+                    found.append((prompt, "\n".join(each.value for each in root.texts())))
         return found
 
     @computed
     def mentioned(self) -> set[str]:
         """Every word that a template or an assertion has."""
         texts = [text for _, text in self._templates]
-        texts += [each.value for assertion in self.assertions for each in _texts_in(assertion.node["value"])]
+        texts += [each.value for assertion in self.assertions for each in assertion.node["value"].texts()]
         code = (part for text in texts for part in re.findall(r"\{[{%][^{}]*|vars\W{1,2}\w+", text))
         return {word for part in code for word in re.findall(r"\w+", part)}
 
@@ -340,9 +340,7 @@ class Config(Record):
         bare = [node for node in listed if _BARE_FILE.fullmatch(node.text or "")]
         roots = [each for each in self.node.children() if each.key != "outputPath"]
         roots += [test.node for test in self.tests if test.node.document is not self.node.document]
-        named = [
-            n for root in (*roots, *self._prompts) for n in _texts_in(root) if n.value.startswith(_SCHEME)
-        ]
+        named = [n for root in (*roots, *self._prompts) for n in root.texts() if n.value.startswith(_SCHEME)]
         first = {node.value: node for node in reversed(bare + named)}
         return [node for node in first.values() if "\n" not in node.value and self._paths(node) == []]
 
@@ -360,13 +358,6 @@ def _is_test(node: Node) -> bool:
 def _once(records: list[Any]) -> list[Any]:
     """An alias or a reference may lead to one mapping many times."""
     return list({id(record.node.value): record for record in reversed(records)}.values())[::-1]
-
-
-def _texts_in(node: Node) -> Iterator[Node]:
-    if node.text is not None:
-        yield node
-    for child in node.children():
-        yield from _texts_in(child)
 
 
 @lru_cache(maxsize=1000)

@@ -20,8 +20,7 @@ from evallint.documents.globs import has_wildcard
 from evallint.documents.nodes import Node
 from evallint.documents.workspace import OutsideProject
 from evallint.language.context import Context, Failure
-from evallint.language.schema_errors import schema_failures
-from evallint.language.schemas import bundled_schema
+from evallint.language.schemas import bundled_schema, schema_failures
 from evallint.language.values import show
 
 

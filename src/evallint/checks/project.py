@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
-from evallint.language.schema_errors import schema
+from evallint.language.schemas import schema
 
 
 def has_schema(context: Context, root: Node) -> bool:

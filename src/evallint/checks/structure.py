@@ -36,7 +36,7 @@ def no_placeholders(context: Context, root: Node) -> Iterator[Failure]:
     # A backslash may be an escape that spells either sign.
     if "|" not in text and "<" not in text and "\\" not in text:
         return
-    terms = {leaf.path: leaf for node in _selected(_TERMS, root) for leaf in _texts_in(node)}
+    terms = {leaf.path: leaf for node in _selected(_TERMS, root) for leaf in node.texts(_holds_terms)}
     for path, node in ({node.path: node for node in _selected(_PROSE, root)} | terms).items():
         value = (node.text or "").strip()
         if re.fullmatch(_BLANK, value):
@@ -50,12 +50,8 @@ def _selected(selectors: tuple[str, ...], root: Node) -> Iterator[Node]:
     return (node for text in selectors for node in select(read_selector(text), root))
 
 
-def _texts_in(node: Node) -> Iterator[Node]:
-    if node.text is not None:
-        yield node
-    for child in node.children():
-        if child.key not in _MATHEMATICS and not str(child.key).startswith("x-"):
-            yield from _texts_in(child)
+def _holds_terms(node: Node) -> bool:
+    return node.key not in _MATHEMATICS and not str(node.key).startswith("x-")
 
 
 def _left_in(node: Node, advice: str) -> Failure:

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from evallint import __version__
 from evallint.builtin import registry
 from evallint.core.findings import SEVERITY, EvallintError, level_named
+from evallint.core.resources import __version__
 from evallint.core.spelling import did_you_mean
 
 if TYPE_CHECKING:
@@ -36,19 +36,25 @@ class Parser(ArgumentParser):
             )
 
 
-def build_parser(only: str = "", file_completion: object = None) -> Parser:
-    """`only` spares setting up the other commands. `file_completion` is shtab's mark for a file."""
+def build_parser(file_completion: object = None) -> Parser:
+    """`file_completion` is shtab's mark for a file."""
     description = "Lint evaluation configs, compare runs, and check a study's claims."
     parser = Parser(prog="evallint", description=description, epilog=_EXIT_STATUS)
     parser.add_argument("--version", action="version", version=f"evallint {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name in [only] if only in _COMMANDS else _COMMANDS:
-        purpose, add_arguments = _COMMANDS[name]
-        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
-        add_arguments(command)
+    for name, (purpose, _) in COMMANDS.items():
+        command = command_parser(name, partial(commands.add_parser, name, help=purpose))
         for action in command._actions:
             if file_completion and action.metavar in ("PATH", "FILE"):
                 vars(action)["complete"] = file_completion
+    return parser
+
+
+def command_parser(name: str, make: Callable[..., Parser] = Parser) -> Parser:
+    purpose, add_arguments = COMMANDS[name]
+    parser = make(prog=f"evallint {name}", description=f"{purpose.capitalize()}.")
+    parser.set_defaults(command=name)
+    add_arguments(parser)
     return parser
 
 
@@ -221,7 +227,7 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-_COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "check": ("lint files and folders", _check),
     "compare": ("say whether runs are comparable, whether they differ, and whether one may ship", _compare),
     "rank": ("show a leaderboard, with each system's possible ranks", partial(_compare, has_gate=False)),

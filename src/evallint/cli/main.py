@@ -7,7 +7,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from evallint.cli.arguments import build_parser
+from evallint.cli.arguments import COMMANDS, build_parser, command_parser
 from evallint.cli.terminal import require_report, wants_colour
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
@@ -58,8 +58,8 @@ def _dispatch(argv: Sequence[str]) -> int:
 
 def _parse(argv: Sequence[str]) -> Namespace:
     """argparse stops taking paths at the first option, though people put them on both sides."""
-    parser = build_parser(argv[0])
-    arguments, rest = parser.parse_known_args(argv)
+    parser, words = (command_parser(argv[0]), argv[1:]) if argv[0] in COMMANDS else (build_parser(), argv)
+    arguments, rest = parser.parse_known_args(words)
     options_end = rest.index("--") if "--" in rest else len(rest)
     # The hook cannot put `--` before a staged file whose name starts with a dash.
     unknown = [word for word in rest[:options_end] if word[:1] == "-" != word and not os.path.lexists(word)]

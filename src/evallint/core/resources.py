@@ -1,9 +1,11 @@
-"""Where the built-in rule packs and schemas are, and code that is named now and imported later."""
+"""The installed package: its version, where its packs and schemas are, and its code by name."""
 
 import os
 from functools import cache
 from importlib import import_module
 from typing import Any
+
+__version__ = "0.2.0"
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 # A wheel carries them inside the package; a checkout keeps them at its root.

@@ -11,9 +11,9 @@ from functools import cache, reduce
 from hashlib import blake2b
 from typing import Any
 
-from evallint import __version__
 from evallint.core import resources
 from evallint.core.files import write_atomically
+from evallint.core.resources import __version__
 
 _MOST_BYTES = 256_000_000
 _MOST_ENTRIES = 500

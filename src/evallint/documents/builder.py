@@ -140,6 +140,10 @@ class Builder:
             return old_value if self._as_pyyaml else value
         if value is MERGE:
             self._merge_marks_seen += 1
+        elif text.startswith("?"):
+            if self._open and self._open[-1][0].flow_style:
+                self.needs_yaml_1_2 = True
+                self._note_ambiguity(event, siblings, "text", "the start of a key")
         elif ":" in text:
             if glued := _GLUED.match(text):
                 self._note_glue(event, siblings, glued.end())

@@ -1,6 +1,5 @@
 """The formats that a file can be in besides YAML, told by its name: JSON, and Markdown's front matter."""
 
-import errno
 import json
 import re
 from collections.abc import Iterator
@@ -10,23 +9,11 @@ from json.decoder import WHITESPACE  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
 from evallint.documents.source import Place, Source, Span
-from evallint.documents.text import MARKDOWN, MAX_DEPTH, Path, Problem, Unreadable, repeated_key
+from evallint.documents.text import MAX_DEPTH, Path, Problem, Unreadable, repeated_key
 
 _FRONT_MATTER = r"(?s)\s*---[ \t]*\r?\n.*?\n(?=(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z))"
 _BEFORE_A_MARKER = r"(?<![^\r\n])(?:[ \t]*|[ \t>]*(?=<!--\s*evallint:))"
 _MARKER = "(?i)" + _BEFORE_A_MARKER + r"(<!--\s*(?:/evallint\s*|evallint:((?:(?!-->)[^<]){0,2000}))-->)"
-# Only ruamel.yaml takes these escapes, and it needs seconds for a megabyte.
-_SURROGATES_IN_BRACES = rb"(?s)\s*[{\[].*?\\u[dD][89abAB]"
-
-
-def read_source(path: str, raw: bytes | OSError, **options: Any) -> Source:
-    name = path.lower()
-    if name.endswith(".toml"):
-        raw = OSError(errno.EINVAL, "it is TOML, and configs are read only as YAML or JSON")
-    if name.endswith(MARKDOWN):
-        return MarkdownSource(path, raw, **options)
-    is_escaped = isinstance(raw, bytes) and b"\\" in raw and re.match(_SURROGATES_IN_BRACES, raw)
-    return (JsonSource if name.endswith(".json") or is_escaped else Source)(path, raw, **options)
 
 
 class MarkedTable(NamedTuple):

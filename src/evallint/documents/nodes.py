@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Final
 
 from evallint.core.findings import Location
@@ -94,6 +94,13 @@ class Node:
         """The items of a list; nothing for anything else."""
         value, document = self.value, self.document
         return [Node(item, i, self, document) for i, item in enumerate(value)] if type(value) is list else []
+
+    def texts(self, is_entered: Callable[[Node], bool] = bool) -> Iterator[Node]:
+        """Itself if it is text, or else every text below it."""
+        if self.text is not None:
+            yield self
+        for child in filter(is_entered, self.children()):
+            yield from child.texts(is_entered)
 
     def one_or_many(self) -> list[Node]:
         """The items of a list, or the one value that stands for a list of one."""

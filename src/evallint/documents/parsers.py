@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 import warnings
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -14,6 +17,11 @@ from yaml.error import YAMLError
 from evallint.documents.builder import Builder
 from evallint.documents.text import Problem, Unreadable
 
+Mend = Callable[[Iterable[Any]], Iterable[Any]]
+
+# Both parsers take the ? of `[?x]` for the start of a key, as YAML 1.1 does. So they are shown another character.
+_STARTING_QUESTION_MARK = r"\?(?<=[\[{,\s]\?)(?![\s,\[\]{}]|\Z)"
+_STAND_IN = "\U0010fffd"
 _SURROGATE = "[\ud800-\udfff]"
 # libyaml ends the anchor `&a:b` at its colon and takes the rest for the value.
 _ANCHOR_WITH_COLON = r"&(?<=[:-] &)[\w-]+:\S"
@@ -93,11 +101,27 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
     """The documents of `text`. Raises Unreadable."""
     if text.endswith(" ") and text.rstrip(" ").endswith("\n"):
         text += "\n"  # Both parsers drop a last line of spaces from a block scalar unless it is ended.
+    if "?" in text and re.search(_STARTING_QUESTION_MARK, text) and _STAND_IN not in text:
+        if as_pyyaml:
+            with suppress(Unreadable):
+                return _parse(text, iter, marked, as_pyyaml, sparse)
+        text = re.sub(_STARTING_QUESTION_MARK, _STAND_IN, text)
+        return _parse(text, partial(map, _with_question_marks), marked, as_pyyaml, sparse)
+    return _parse(text, iter, marked, as_pyyaml, sparse)
+
+
+def _with_question_marks(event: Any) -> Any:
+    if hasattr(event, "value"):
+        event.value = event.value.replace(_STAND_IN, "?")
+    return event
+
+
+def _parse(text: str, mend: Mend, marked: bool, as_pyyaml: bool, sparse: bool) -> Builder:
     refusal = None
     if "&" not in text or not re.search(_ANCHOR_WITH_COLON, text):
         builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
         try:
-            builder.build(map(CBaseLoader.get_event, repeat(CBaseLoader(text))), yaml.events)
+            builder.build(mend(map(CBaseLoader.get_event, repeat(CBaseLoader(text)))), yaml.events)
             return builder
         except YAMLError as error:
             refusal = _syntax_problem(error, text) if hasattr(error, "problem_mark") else None
@@ -110,7 +134,7 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
     builder = Builder(marked=marked, as_pyyaml=as_pyyaml, sparse=sparse)
     builder.needs_yaml_1_2 = True
     try:
-        _build_with_ruamel(text, builder)
+        _build_with_ruamel(text, mend, builder)
     except Unreadable as error:
         # ruamel.yaml stops at a harmless tab that libyaml passed on its way to the real fault.
         if refusal and refusal.start > error.problem.start and text[error.problem.start :][:1] == "\t":
@@ -119,13 +143,13 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
     return builder
 
 
-def _build_with_ruamel(text: str, builder: Builder) -> None:
+def _build_with_ruamel(text: str, mend: Mend, builder: Builder) -> None:
     from ruamel.yaml import YAML, events
     from ruamel.yaml.error import YAMLError as RuamelError
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            builder.build(map(_join_surrogates, YAML(typ="safe", pure=True).parse(text)), events)
+            builder.build(mend(map(_join_surrogates, YAML(typ="safe", pure=True).parse(text))), events)
     # It asserts on an unknown %YAML version, and lets chr() fail on an escape beyond Unicode.
     except (RuamelError, AssertionError, ValueError, OverflowError) as error:
         raise Unreadable(_syntax_problem(error, text)) from None

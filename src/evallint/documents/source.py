@@ -1,5 +1,6 @@
 """One file as read: its text, its documents, its faults, and the span of any path in it."""
 
+import errno
 import re
 from bisect import bisect_left
 from collections.abc import Callable
@@ -10,12 +11,14 @@ from evallint.core.files import MAX_BYTES
 from evallint.core.findings import EvallintError, Location
 from evallint.documents.builder import Builder
 from evallint.documents.parsers import parse
-from evallint.documents.text import Lines, Path, Problem, Unreadable, decode
+from evallint.documents.text import MARKDOWN, Lines, Path, Problem, Unreadable, decode
 
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
 _MARK_AT_ONCE = 64_000
 _MOST_PARTS = 2_000
 
+# Only ruamel.yaml takes these escapes, and it needs seconds for a megabyte.
+_SURROGATES_IN_BRACES = rb"(?s)\s*[{\[].*?\\u[dD][89abAB]"
 _ANCHOR = r"&(?<![^\s\[{,:]&)\S"
 
 Span = tuple[int, int]
@@ -287,3 +290,16 @@ class Source:
         source = Source(path, b"")
         source.problems, source.is_readable = [problem], False
         return source
+
+
+def read_source(path: str, raw: bytes | OSError, **options: Any) -> Source:
+    """In the format that its name tells."""
+    name = path.lower()
+    if name.endswith(".toml"):
+        raw = OSError(errno.EINVAL, "it is TOML, and configs are read only as YAML or JSON")
+    is_escaped = isinstance(raw, bytes) and b"\\" in raw and re.match(_SURROGATES_IN_BRACES, raw)
+    if not (is_escaped or name.endswith((".json", *MARKDOWN))):
+        return Source(path, raw, **options)
+    from evallint.documents.formats import JsonSource, MarkdownSource
+
+    return (MarkdownSource if name.endswith(MARKDOWN) else JsonSource)(path, raw, **options)

@@ -258,7 +258,7 @@ class Workspace:
         return path
 
     def _parse(self, path: str) -> Source:
-        from evallint.documents.formats import read_source  # A run that the cache answers needs no parser.
+        from evallint.documents.source import read_source
 
         return read_source(path, self.read_untraced(path))
 

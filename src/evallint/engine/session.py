@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from evallint.core.findings import EvallintError, Finding, revive_finding
 from evallint.documents.workspace import Overlay, Workspace, may_find
 from evallint.engine.plugins import Registry
-from evallint.engine.run.cache import FileResult, ResultCache, Task
+from evallint.engine.run.cache import FileResult, Job, ResultCache
 from evallint.engine.settings.options import Home, Options
 from evallint.engine.settings.policy import Policy
 
@@ -145,30 +145,30 @@ class Session:
 
     def check(self, paths: Iterable[str], *, is_whole: bool = True, is_named: bool = False) -> None:
         """Add to `results`."""
-        tasks, results = [], self.results
+        jobs, results = [], self.results
         for path in paths:
             if is_named:
                 self._named.add(path)
             known = results.get(path)
             if known and (known.is_whole or not is_whole) and not (is_named and known.is_foreign):
                 continue
-            task = Task(path, is_whole, path in self._named)
-            if result := self.cache.get(task):
+            job = Job(path, is_whole, path in self._named)
+            if result := self.cache.get(job):
                 self._keep(path, result)
             else:
-                tasks.append(task)
-        if not tasks:
+                jobs.append(job)
+        if not jobs:
             return
         from evallint.engine.run.workers import check_all
 
         options = self.options._replace(progress=None, overlay=self._overlay)
         make = partial(_worker_check, self.home, options, self.policy.registry, self.before)
-        fresh = check_all(tasks, self.checker.check, make, options.jobs)
-        for done, (task, result) in enumerate(zip(tasks, fresh, strict=True), 1):
-            self._keep(task.path, result)
-            self.cache.put(task.path, result)
+        fresh = check_all(jobs, self.checker.check, make, options.jobs)
+        for done, (job, result) in enumerate(zip(jobs, fresh, strict=True), 1):
+            self._keep(job.path, result)
+            self.cache.put(job.path, result)
             if self.options.progress:
-                self.options.progress(done, len(tasks))
+                self.options.progress(done, len(jobs))
 
     def context_for(self, path: str) -> Context:
         return self.checker.context_for(path, self.index, self.former)

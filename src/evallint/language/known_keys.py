@@ -1,16 +1,20 @@
 """The keys that rules look for, place by place, and the near misses that stand in their stead."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from evallint.core.spelling import fold, nearest
 from evallint.documents.nodes import Node
 from evallint.documents.text import Path
-from evallint.language.schemas import Schema
 from evallint.language.selectors import PathStep
 from evallint.language.syntax import QUANTIFIERS, SCHEMA_FUNCTIONS, Tree
+
+if TYPE_CHECKING:
+    from evallint.language.schemas import Schema
 
 _DISTINCTIVE_LENGTH = 9
 _MOST_REMEMBERED = 20_000
@@ -25,13 +29,6 @@ _EVERYDAY_WORDS = frozenset(
     rank rate role route scale score send shard significant site size speed stage start state status
     step store table tag test text time title token total train type unity user value width""".split()  # noqa: SIM905
 )
-
-
-class Misspelling(NamedTuple):
-    node: Node
-    candidates: list[str]
-    is_certain: bool
-    """Whether renaming it is no guess: one slip from one key, which no other key here is near."""
 
 
 class KnownKeys:
@@ -49,7 +46,7 @@ class KnownKeys:
         self._close: dict[str, list[tuple[str, int]]] = {}
         self._plain: set[str] = set()
 
-    def at(self, *steps: PathStep) -> "KnownKeys":
+    def at(self, *steps: PathStep) -> KnownKeys:
         place = self
         for step in steps:
             if place._unread:
@@ -70,23 +67,23 @@ class KnownKeys:
     def learn_schema(self, schema: Schema) -> None:
         self._unread.append((schema, schema.contents, schema.uri))
 
-    def find(self, path: Path) -> "KnownKeys | None":
+    def find(self, path: Path) -> KnownKeys | None:
         place: KnownKeys | None = self
         for step in path:
             place = (place.keys.get(str(step)) or place.items) if place and place.is_container() else None
         return place
 
-    def misspellings(self, root: Node) -> list[Misspelling]:
+    def misspellings(self, root: Node) -> Iterator[tuple[Node, list[str], bool]]:
+        """Each with the keys that it may stand for, and whether renaming it to the one is no guess."""
         found: list[tuple[Path, dict[str, int]]] = []
         if self.is_container():
             self._search(root.value, (), found)
-        if not found:
-            return []
-        rivals = Counter((path[:-1], known) for path, close in found for known in close)
-        return [
-            Misspelling(root.document.at(root.path + path), list(close), _is_certain(close, path, rivals))
-            for path, close in found
-        ]
+        rivals = Counter((path[:-1], known) for path, close in found for known in close) if found else None
+        for path, close in found:
+            is_certain = len(close) == 1 and all(
+                proof < _FAR and rivals and rivals[path[:-1], key] == 1 for key, proof in close.items()
+            )
+            yield root.document.at(root.path + path), list(close), is_certain
 
     def lookalikes(
         self, value: Any, steps: tuple[PathStep, ...] = ()
@@ -219,12 +216,6 @@ class KnownKeys:
             if isinstance(part.get("items"), dict) and "array" in part.get("type", "array"):
                 self.items = self.items or KnownKeys()
                 self.items._unread.append((schema, part["items"], base))
-
-
-def _is_certain(close: dict[str, int], path: Path, rivals: Counter[tuple[Path, str]]) -> bool:
-    return len(close) == 1 and all(
-        proof < _FAR and rivals[path[:-1], key] == 1 for key, proof in close.items()
-    )
 
 
 def _alternatives(part: dict[str, Any]) -> Iterator[Any]:

@@ -1,17 +1,23 @@
-"""JSON Schema errors as located failures in plain words, and the rule functions that report them."""
+"""Why a value does not fit a JSON Schema: jsonschema's errors, as located failures in plain words."""
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError, validators
+from referencing import Registry
+from referencing.jsonschema import specification_with
 
 from evallint.core.spelling import counted, did_you_mean, listing
 from evallint.documents.nodes import Node
 from evallint.documents.scalars import read_plain
-from evallint.documents.text import Path
-from evallint.language.context import Context, Failure, check, not_among
-from evallint.language.schemas import IsKnown, Schema, Unexplained, nothing_known
+from evallint.language.context import Failure, not_among
+from evallint.language.functions import compile_pattern
+from evallint.language.schemas import NO_COMMA, Schema
 from evallint.language.values import describe, is_number, name_of, plain, show
 
 _TYPES = {
@@ -32,76 +38,65 @@ _EXPECTED = {
     "pattern": "text that matches {}",
     "uniqueItems": "no repeated item",
 }
-_SPLIT_NUMBER = r"[-+]?\d+(?:,\d+)+(?=\s*[,}])"
-_NO_COMMA = "write a decimal point, and no separator between thousands"
 _SIZES = {"Items": "item", "Length": "character", "Properties": "key"}
 
 
-@check(implicit_value=True)
-def schema(context: Context, subject: Node, file: Node) -> list[Failure]:
-    return _failures(context, subject, file)
+def explained(
+    schema: Schema, subject: Node, value: Any, refusals: list[Any], *, is_blind: bool
+) -> Iterator[Failure]:
+    """The screen's refusals, in jsonschema's account where it finds them too. A blind screen may have missed NaN."""
+    try:
+        errors = list(schema.explainer.iter_errors(value))
+    # It cannot follow all that the screen can: Python has no \p{L}, for one.
+    except Exception:
+        errors = []
+    refused, told = {tuple(each.instance_path) for each in refusals}, set()
+    for error in errors:
+        if (path := tuple(error.absolute_path)) in refused or (is_blind and _is_non_finite(error.instance)):
+            told.add(path)
+            yield from _translate(error, subject)
+    for refusal in (each for each in refusals if tuple(each.instance_path) not in told):
+        node = subject.document.at((*subject.path, *refusal.instance_path))
+        yield Failure(node, f"{name_of(node)} does not fit the schema: {refusal.message[:200]}")
 
 
-@check(implicit_value=True)
-def schema_keys(context: Context, subject: Node, file: Node) -> list[Failure]:
-    """Only the unknown keys, so that a rule can give them another level."""
-    return _failures(context, subject, file, values=False)
-
-
-@check(implicit_value=True)
-def schema_values(context: Context, subject: Node, file: Node) -> list[Failure]:
-    """Everything but the unknown keys."""
-    return _failures(context, subject, file, keys=False)
-
-
-def _failures(
-    context: Context, subject: Node, file: Node, *, keys: bool = True, values: bool = True
-) -> list[Failure]:
-    def is_known(path: Path, on_key: bool) -> bool:
-        on_key = on_key and not _split_number(subject.document.at(path))
-        return not (keys if on_key else values) or context.is_invalid(subject.document.at(path))
-
-    loaded = context.schema(file.value)
-    if not (keys and values) and subject.parent is None:
-        # Two rules share the faults of one schema, and most documents have none.
-        key: Any = (loaded, subject.document)
-        if context.once(key, lambda: loaded.plainly_fits(subject)):
-            return []
-    return schema_failures(loaded, subject, is_known)
-
-
-def schema_failures(loaded: Schema, subject: Node, is_known: IsKnown = nothing_known) -> list[Failure]:
-    """One failure a place: a value of the wrong type is not also said to be outside the enum."""
-    first: dict[object, Failure] = {}
-    for error in loaded.errors(subject, is_known):
-        for found in _translate(error, subject):
-            failure = _split_number(found.node) or found
-            if not is_known(*(place := (failure.node.path, failure.on_key))):
-                first.setdefault(place, failure)
-    return list(first.values())
-
-
-def _split_number(node: Node) -> Failure | None:
-    """`{alpha: 0,05}` is alpha 0 and a key 5 with no value. `node` may be either half."""
-    if node.parent is None or type(node.parent.value) is not dict:
-        return None
-    if node.value is None and str(node.key).isdigit():
-        keys = list(node.parent.mapping)
-        node = node.parent[keys[max(keys.index(str(node.key)) - 1, 0)]]
-    typed = is_number(node.value) and re.compile(_SPLIT_NUMBER).match(
-        node.home.source.text, node.value_span[0]
+def explainer_of(schema: Schema) -> Any:
+    draft = validators.validator_for(schema.contents, default=Draft202012Validator)
+    types = draft.TYPE_CHECKER.redefine(
+        "number", lambda _, value: type(value) in (int, float) and value - value == 0
     )
-    if not typed:
-        return None
-    reason = f"{name_of(node)} is written {typed[0]}, but inside braces a comma ends the value"
-    return Failure(node, reason, f"read as {show(node.value)}", _NO_COMMA)
+    keywords = {"pattern": _linear_pattern, "multipleOf": _exact_multiple}
+    strict = validators.extend(draft, keywords, type_checker=types)  # type: ignore[no-untyped-call]
+
+    def retrieve(uri: str) -> Any:
+        contents = schema.contents if uri == schema.uri else schema.retrieve(uri)
+        own = validators.validator_for(contents, default=draft)
+        if isinstance(contents, dict) and own is draft:
+            # With `$schema` left in, jsonschema would go back to its own validator for this file.
+            contents = {key: item for key, item in contents.items() if key != "$schema"}
+        return specification_with(own.META_SCHEMA["$schema"]).create_resource(contents)
+
+    return strict({"$ref": schema.uri}, registry=Registry(retrieve=retrieve))  # type: ignore[call-arg]
+
+
+def _linear_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Any]:
+    if isinstance(value, str) and not compile_pattern(pattern).search(str(value)):
+        yield ValidationError(f"does not match {pattern}")
+
+
+def _is_non_finite(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(_is_non_finite, value.values() if isinstance(value, dict) else value))
+    return type(value) is float and not math.isfinite(value)
+
+
+def _exact_multiple(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
+    """In binary, 0.07 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"is not a multiple of {step}")
 
 
 def _translate(error: Any, subject: Node) -> Iterator[Failure]:
-    if isinstance(error, Unexplained):
-        node = subject.document.at(subject.path + error.path)
-        yield Failure(node, f"{name_of(node)} does not fit the schema: {error.message[:200]}")
-        return
     node = subject
     for step in error.absolute_path:
         node = node[step]
@@ -163,7 +158,7 @@ def _wrong_type(node: Node, types: list[str]) -> Failure:
         if is_number(read_plain(node.text)):
             advice = "write the number without quotes"
         elif re.fullmatch(r"-?\d[\d,_ ]*(\.\d+)?", node.text):
-            advice = _NO_COMMA
+            advice = NO_COMMA
         elif re.fullmatch(r"[\d.]+ ?%", node.text):
             advice = "write a bare number: as a fraction, 5% is 0.05"
     elif "string" in types and is_number(node.value):

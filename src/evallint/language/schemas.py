@@ -1,21 +1,27 @@
-"""JSON Schemas on disk, with the local files that they refer to. Nothing is ever fetched."""
+"""JSON Schemas on disk, the local files that they refer to, and the rule functions that apply them.
+
+Nothing is ever fetched.
+"""
 
 import json
-import math
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
 from evallint.core import resources
 from evallint.core.files import is_within, read_file
 from evallint.core.findings import EvallintError
-from evallint.documents.formats import read_source
 from evallint.documents.nodes import Node
+from evallint.documents.source import read_source
 from evallint.documents.text import Path
-from evallint.language.functions import compile_pattern
+from evallint.language.context import Context, Failure, check
+from evallint.language.values import is_number, name_of, show
 
+_SPLIT_NUMBER = r"[-+]?\d+(?:,\d+)+(?=\s*[,}])"
+NO_COMMA = "write a decimal point, and no separator between thousands"
 IsKnown = Callable[[Path, bool], bool]
 """Whether a fault needs no explaining, given its path and whether it is an unknown key."""
 
@@ -50,6 +56,7 @@ class Schema:
         self._boundary = boundary
         self.files: dict[str, Any] = {}
         """The content of every file read so far."""
+        self._screens: dict[tuple[str, ...], Any] = {}
         self.contents = self._read(path)
         own_id = self.contents.get("$id") if isinstance(self.contents, dict) else None
         self.uri: str = urljoin(_file_uri(path), own_id if isinstance(own_id, str) else "")
@@ -79,11 +86,14 @@ class Schema:
     @cached_property
     def screen(self) -> Any:
         """Building it follows every `$ref`, so this is also what finds a broken schema."""
+        return self._built(self.contents)
+
+    def _built(self, contents: Any) -> Any:
         import jsonschema_rs
 
         try:
             return jsonschema_rs.validator_for(
-                self.contents,
+                contents,
                 retriever=self.retrieve,
                 base_uri=self.uri,
                 validate_formats=False,
@@ -98,62 +108,45 @@ class Schema:
     def plainly_fits(self, node: Node) -> bool:
         """False leaves it open."""
         try:
-            return not _is_blind(node) and bool(self.screen.is_valid(node.value))
+            return not _is_blind(node) and bool(self._screen_for(node.value).is_valid(node.value))
         except ValueError:
             return False
 
-    def errors(self, node: Node, is_known: IsKnown) -> list[Any]:
-        """The faults that are not known already. jsonschema explains those that it also finds."""
-        value = node.value
+    def refusals(self, node: Node) -> tuple[Any, list[Any]]:
+        """The value as the screen could take it, and the screen's errors."""
+        value, screen = node.value, self._screen_for(node.value)
         try:
-            faults = [] if self.screen.is_valid(value) else list(self.screen.iter_errors(value))
+            return value, [] if screen.is_valid(value) else list(screen.iter_errors(value))
         except ValueError:  # It takes no subclass of str, which a tagged scalar is.
             value = json.loads(json.dumps(value))
-            faults = list(self.screen.iter_errors(value))
-        faults = [fault for fault in faults if not _is_all_known(fault, node, is_known)]
-        is_blind = _is_blind(node)
-        if not faults and not is_blind:
-            return []
-        try:
-            explained = list(self._explainer.iter_errors(value))
-        # It cannot follow all that the screen can: Python has no \p{L}, for one.
-        except Exception:
-            explained = []
-        refused = {tuple(fault.instance_path) for fault in faults}
-        kept = [
-            e
-            for e in explained
-            if tuple(e.absolute_path) in refused or (is_blind and _is_non_finite(e.instance))
-        ]
-        told = {tuple(error.absolute_path) for error in kept}
-        return kept + [
-            Unexplained(tuple(f.instance_path), f.message)
-            for f in faults
-            if tuple(f.instance_path) not in told
-        ]
+            return value, list(screen.iter_errors(value))
 
     @cached_property
-    def _explainer(self) -> Any:
-        from jsonschema import Draft202012Validator, validators
-        from referencing import Registry
-        from referencing.jsonschema import specification_with
+    def explainer(self) -> Any:
+        from evallint.language.schema_errors import explainer_of
 
-        draft = validators.validator_for(self.contents, default=Draft202012Validator)
-        types = draft.TYPE_CHECKER.redefine(
-            "number", lambda _, value: type(value) in (int, float) and value - value == 0
-        )
-        keywords = {"pattern": _linear_pattern, "multipleOf": _exact_multiple}
-        strict = validators.extend(draft, keywords, type_checker=types)  # type: ignore[no-untyped-call]
+        return explainer_of(self)
 
-        def retrieve(uri: str) -> Any:
-            contents = self.contents if uri == self.uri else self.retrieve(uri)
-            own = validators.validator_for(contents, default=draft)
-            if isinstance(contents, dict) and own is draft:
-                # With `$schema` left in, jsonschema would go back to its own validator for this file.
-                contents = {key: item for key, item in contents.items() if key != "$schema"}
-            return specification_with(own.META_SCHEMA["$schema"]).create_resource(contents)
+    def _screen_for(self, value: Any) -> Any:
+        """Building a screen takes a millisecond for each file of a schema, and most configs need only one."""
+        if type(value) is not dict or not self._parts:
+            return self.screen
+        wanted = tuple(name for name, keys in self._parts.items() if not keys.isdisjoint(value))
+        if wanted not in self._screens:
+            self._screens[wanted] = self._built({"allOf": [{}, *({"$ref": name} for name in wanted)]})
+        return self._screens[wanted]
 
-        return strict({"$ref": self.uri}, registry=Registry(retrieve=retrieve))  # type: ignore[call-arg]
+    @cached_property
+    def _parts(self) -> dict[str, frozenset[str]]:
+        """For one of ours that only joins other files, the top-level keys of which each of those speaks."""
+        joined = self.contents.get("allOf", ()) if is_within(self.path, resources.SCHEMAS) else ()
+        if not joined or self.contents.keys() - {"$schema", "title", "description", "allOf"}:
+            return {}
+        parts = {part["$ref"]: self.resolve(part["$ref"], self.uri)[0] for part in joined}
+        return {
+            name: frozenset([*part["properties"], *part.get("dependentSchemas", ())])
+            for name, part in parts.items()
+        }
 
     def _read(self, path: str) -> Any:
         path = os.path.normpath(path)
@@ -194,31 +187,66 @@ def _file_uri(path: str) -> str:
     return "file:///" + quote(os.fsencode(path.replace(os.sep, "/").lstrip("/")), safe="/:")
 
 
-def _linear_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Any]:
-    from jsonschema import ValidationError
-
-    if isinstance(value, str) and not compile_pattern(pattern).search(str(value)):
-        yield ValidationError(f"does not match {pattern}")
+@check(implicit_value=True)
+def schema(context: Context, subject: Node, file: Node) -> list[Failure]:
+    return _failures(context, subject, file)
 
 
-class Unexplained(NamedTuple):
-    """A fault that only the screen sees, in the screen's own words."""
-
-    path: Path
-    message: str
-
-
-def _is_non_finite(value: Any) -> bool:
-    if isinstance(value, list | dict):
-        return any(map(_is_non_finite, value.values() if isinstance(value, dict) else value))
-    return type(value) is float and not math.isfinite(value)
+@check(implicit_value=True)
+def schema_keys(context: Context, subject: Node, file: Node) -> list[Failure]:
+    """Only the unknown keys, so that a rule can give them another level."""
+    return _failures(context, subject, file, values=False)
 
 
-def _exact_multiple(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
-    """In binary, 0.07 is no multiple of 0.01."""
-    from fractions import Fraction
+@check(implicit_value=True)
+def schema_values(context: Context, subject: Node, file: Node) -> list[Failure]:
+    """Everything but the unknown keys."""
+    return _failures(context, subject, file, keys=False)
 
-    from jsonschema import ValidationError
 
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
-        yield ValidationError(f"is not a multiple of {step}")
+def _failures(
+    context: Context, subject: Node, file: Node, *, keys: bool = True, values: bool = True
+) -> list[Failure]:
+    def is_known(path: Path, on_key: bool) -> bool:
+        on_key = on_key and not _split_number(subject.document.at(path))
+        return not (keys if on_key else values) or context.is_invalid(subject.document.at(path))
+
+    loaded = context.schema(file.value)
+    if not (keys and values) and subject.parent is None:
+        # Two rules share the faults of one schema, and most documents have none.
+        key: Any = (loaded, subject.document)
+        if context.once(key, lambda: loaded.plainly_fits(subject)):
+            return []
+    return schema_failures(loaded, subject, is_known)
+
+
+def schema_failures(loaded: Schema, subject: Node, is_known: IsKnown = nothing_known) -> list[Failure]:
+    """One failure a place: a value of the wrong type is not also said to be outside the enum."""
+    value, refusals = loaded.refusals(subject)
+    refusals = [each for each in refusals if not _is_all_known(each, subject, is_known)]
+    if not refusals and not _is_blind(subject):
+        return []
+    from evallint.language.schema_errors import explained
+
+    first: dict[object, Failure] = {}
+    for found in explained(loaded, subject, value, refusals, is_blind=_is_blind(subject)):
+        failure = _split_number(found.node) or found
+        if not is_known(*(place := (failure.node.path, failure.on_key))):
+            first.setdefault(place, failure)
+    return list(first.values())
+
+
+def _split_number(node: Node) -> Failure | None:
+    """`{alpha: 0,05}` is alpha 0 and a key 5 with no value. `node` may be either half."""
+    if node.parent is None or type(node.parent.value) is not dict:
+        return None
+    if node.value is None and str(node.key).isdigit():
+        keys = list(node.parent.mapping)
+        node = node.parent[keys[max(keys.index(str(node.key)) - 1, 0)]]
+    typed = is_number(node.value) and re.compile(_SPLIT_NUMBER).match(
+        node.home.source.text, node.value_span[0]
+    )
+    if not typed:
+        return None
+    reason = f"{name_of(node)} is written {typed[0]}, but inside braces a comma ends the value"
+    return Failure(node, reason, f"read as {show(node.value)}", NO_COMMA)

@@ -151,7 +151,7 @@ def show(value: Any, *, depth: int = 2) -> str:
             parts = [
                 f"{key[:40]}: {show(item, depth=depth - 1)}" for key, item in islice(value.items(), most)
             ]
-        inside = ", ".join(parts + ["…"] * (len(value) > most))
+        inside = ", ".join([*parts, "…"] if len(value) > most else parts)
         return f"[{inside}]" if isinstance(value, list) else f"{{{inside}}}"
     if value is ABSENT:
         return "absent"

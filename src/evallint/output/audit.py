@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any, get_args
 from urllib.parse import quote
 
-from evallint import __version__
 from evallint.commands.audit import Audit, AuditedConfig, Item, Status
 from evallint.core.files import top_of_repository
 from evallint.core.findings import Location
+from evallint.core.resources import __version__
 from evallint.core.spelling import counted
 from evallint.engine.report import namer
 from evallint.model.audit import Cell, Table, linked

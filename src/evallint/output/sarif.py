@@ -6,8 +6,8 @@ import os
 from typing import Any
 from urllib.parse import quote
 
-from evallint import __version__
 from evallint.core.findings import Finding, Location
+from evallint.core.resources import __version__
 from evallint.engine.packs.rules import Rule
 from evallint.engine.report import Report
 from evallint.language.syntax import template_text

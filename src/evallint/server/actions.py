@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from evallint.core.findings import Edit, Finding
 from evallint.documents.edits import apply_edits
-from evallint.documents.formats import read_source
-from evallint.documents.source import Source
+from evallint.documents.source import Source, read_source
 from evallint.documents.text import decode, line_end_of
 from evallint.engine.filters.suppressions import Suppressions, read_suppressions
 from evallint.engine.run.fixes import Trial, screened

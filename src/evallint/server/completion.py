@@ -13,8 +13,8 @@ from evallint.core import resources
 from evallint.core.files import is_within
 from evallint.core.findings import Edit
 from evallint.documents.edits import write_scalar
-from evallint.documents.formats import read_source
 from evallint.documents.nodes import Document, Node, documents_of
+from evallint.documents.source import read_source
 from evallint.documents.text import Lines, Unreadable, is_yaml
 from evallint.engine.session import Session
 from evallint.engine.settings.files import FILE_NAMES

@@ -17,9 +17,9 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import PositionCodec
 
-from evallint import __version__
 from evallint.core.files import is_within, read_file
 from evallint.core.findings import Edit, EvallintError, Finding, Location, Related
+from evallint.core.resources import __version__
 from evallint.documents.text import Lines
 from evallint.server import actions, completion, lookup
 from evallint.server.project import Buffer, Project, home_of

@@ -29,7 +29,7 @@ _CELL_TYPES: tuple[tuple[str, Callable[[str], Any]], ...] = (
 )
 
 
-class Options(NamedTuple):
+class Loading(NamedTuple):
     loader: str
     field: str | None = None
     delimiter: str = ","
@@ -42,11 +42,11 @@ class DataFile(NamedTuple):
     """Why the loader would refuse the file."""
 
 
-def read_data_file(path: str, options: Options, workspace: Workspace) -> DataFile:
+def read_data_file(path: str, options: Loading, workspace: Workspace) -> DataFile:
     return workspace.once(("lm-eval data", path, options), lambda: _read(path, options, workspace))
 
 
-def _read(path: str, options: Options, workspace: Workspace) -> DataFile:
+def _read(path: str, options: Loading, workspace: Workspace) -> DataFile:
     raw = workspace.read(path)
     if isinstance(raw, OSError) or len(raw) > MAX_BYTES or path.endswith(_COMPRESSED):
         return DataFile()
@@ -64,7 +64,7 @@ def _read(path: str, options: Options, workspace: Workspace) -> DataFile:
     return DataFile(fault="has no items") if items == [] else DataFile(items)
 
 
-def _json_items(text: str, options: Options) -> list[Item] | None:
+def _json_items(text: str, options: Loading) -> list[Item] | None:
     decoder, values, at = json.JSONDecoder(), list[Any](), 0
     while len(values) < MOST_ITEMS and (start := re.compile(r"\S").search(text, at)):
         value, at = decoder.raw_decode(text, start.start())
@@ -80,7 +80,7 @@ def _json_items(text: str, options: Options) -> list[Item] | None:
     return values if all(type(value) is dict for value in values) else None
 
 
-def _csv_items(text: str, options: Options) -> list[Item] | None:
+def _csv_items(text: str, options: Loading) -> list[Item] | None:
     try:
         lines = filter(None, csv.reader(io.StringIO(text, newline=""), delimiter=options.delimiter))
         header, rows = next(lines, []), list(islice(lines, MOST_ITEMS))
@@ -102,7 +102,7 @@ def _typed(cells: tuple[str, ...]) -> list[Any]:
     return [convert(cell) if cell in given else None for cell in cells]
 
 
-def _text_items(text: str, options: Options) -> list[Item]:
+def _text_items(text: str, options: Loading) -> list[Item]:
     return [{"text": line.rstrip("\n")} for line in islice(io.StringIO(text, newline=None), MOST_ITEMS)]
 
 

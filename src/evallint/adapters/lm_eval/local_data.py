@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evallint.adapters.lm_eval.data_files import MOST_ITEMS, DataFile, Item, Options, read_data_file
+from evallint.adapters.lm_eval.data_files import MOST_ITEMS, DataFile, Item, Loading, read_data_file
 from evallint.adapters.lm_eval.task_view import Task
 from evallint.core.files import is_within
 from evallint.documents.globs import has_wildcard
@@ -60,7 +60,7 @@ def local_data(task: Task) -> LocalData | None:
         _starting_folders(task), key=lambda at: sum(bool(files_named(n, at, task.workspace)) for n in names)
     )
     delimiter = settings["delimiter"].text or settings["sep"].text or ","
-    options = Options(loader, settings["field"].text, delimiter)
+    options = Loading(loader, settings["field"].text, delimiter)
 
     def files(name: str) -> dict[str, DataFile] | None:
         if (paths := files_named(name, folder, task.workspace)) is None:

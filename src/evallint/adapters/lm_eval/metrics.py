@@ -9,7 +9,7 @@ GENERATES, LIKELIHOOD, ROLLING, CHOOSES = OUTPUT_TYPES
 NO_FILTER = "none"
 
 
-class Metric(NamedTuple):
+class BuiltInMetric(NamedTuple):
     higher_is_better: bool | None
     aggregation: str
     output_types: tuple[str, ...]
@@ -18,23 +18,23 @@ class Metric(NamedTuple):
 
 _CHOICE, _LIKELIHOOD, _ROLLING = (CHOOSES,), (LIKELIHOOD,), (ROLLING,)
 METRICS = {
-    "acc": Metric(True, "mean", _CHOICE + _LIKELIHOOD),
-    "acc_norm": Metric(True, "mean", _CHOICE),
-    "acc_bytes": Metric(True, "mean", _CHOICE),
-    "acc_mutual_info": Metric(True, "mean", _CHOICE),
-    "brier_score": Metric(False, "brier_score", _CHOICE),
-    "likelihood": Metric(None, "mean", _CHOICE),
-    "exact_match": Metric(True, "mean", (*_CHOICE, GENERATES)),
-    "f1": Metric(True, "f1", _CHOICE),
-    "mcc": Metric(True, "matthews_corrcoef", (*_CHOICE, GENERATES)),
-    "perplexity": Metric(False, "perplexity", _LIKELIHOOD),
-    "word_perplexity": Metric(False, "weighted_perplexity", _ROLLING),
-    "byte_perplexity": Metric(False, "weighted_perplexity", _ROLLING),
-    "bits_per_byte": Metric(False, "bits_per_byte", _ROLLING),
-    "bleu": Metric(True, "bleu", (GENERATES,)),
-    "chrf": Metric(True, "chrf", (GENERATES,)),
-    "chrf++": Metric(True, "chrf++", (GENERATES,)),
-    "ter": Metric(False, "ter", (GENERATES,)),
+    "acc": BuiltInMetric(True, "mean", _CHOICE + _LIKELIHOOD),
+    "acc_norm": BuiltInMetric(True, "mean", _CHOICE),
+    "acc_bytes": BuiltInMetric(True, "mean", _CHOICE),
+    "acc_mutual_info": BuiltInMetric(True, "mean", _CHOICE),
+    "brier_score": BuiltInMetric(False, "brier_score", _CHOICE),
+    "likelihood": BuiltInMetric(None, "mean", _CHOICE),
+    "exact_match": BuiltInMetric(True, "mean", (*_CHOICE, GENERATES)),
+    "f1": BuiltInMetric(True, "f1", _CHOICE),
+    "mcc": BuiltInMetric(True, "matthews_corrcoef", (*_CHOICE, GENERATES)),
+    "perplexity": BuiltInMetric(False, "perplexity", _LIKELIHOOD),
+    "word_perplexity": BuiltInMetric(False, "weighted_perplexity", _ROLLING),
+    "byte_perplexity": BuiltInMetric(False, "weighted_perplexity", _ROLLING),
+    "bits_per_byte": BuiltInMetric(False, "bits_per_byte", _ROLLING),
+    "bleu": BuiltInMetric(True, "bleu", (GENERATES,)),
+    "chrf": BuiltInMetric(True, "chrf", (GENERATES,)),
+    "chrf++": BuiltInMetric(True, "chrf++", (GENERATES,)),
+    "ter": BuiltInMetric(False, "ter", (GENERATES,)),
 }
 _NUMBER, _LABELS, _TEXTS = "a number", "a label and a prediction", "a reference and an answer"
 _WEIGHTED, _SPREAD = "a likelihood and a length", "a label and the probabilities"
@@ -64,7 +64,7 @@ _DEFAULT_METRICS = {
 }
 
 
-class Scores(NamedTuple):
+class Reported(NamedTuple):
     """A task reports each of its metrics under each of its filters. None is what its own code decides."""
 
     metrics: list[str] | None
@@ -87,18 +87,18 @@ def filter_entries(config: dict[str, Any]) -> list[dict[str, Any]]:
     return _having("name", config["filter_list"])
 
 
-def scores_of(config: dict[str, Any], returned: Collection[str] | None = None) -> Scores:
+def scores_of(config: dict[str, Any], returned: Collection[str] | None = None) -> Reported:
     """`returned` has the keys that process_results gives, if they can be seen."""
     if "class" in config:
-        return Scores(None, None)
+        return Reported(None, None)
     filters = [entry["name"] for entry in filter_entries(config)] or None
     entries, kind = metric_entries(config), output_type(config)
     if config.get("process_results") is not None:
-        return Scores(sorted(returned) if returned else None, filters)
+        return Reported(sorted(returned) if returned else None, filters)
     if any(_names_itself(entry, kind) for entry in entries):
-        return Scores(None, filters)
+        return Reported(None, filters)
     names = [entry["metric"] for entry in entries]
-    return Scores([name for name in names if kind == GENERATES or is_computed(name, kind)] or None, filters)
+    return Reported([name for name in names if kind == GENERATES or is_computed(name, kind)] or None, filters)
 
 
 def is_computed(metric: str, kind: str) -> bool:

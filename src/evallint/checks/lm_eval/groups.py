@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from evallint.adapters.lm_eval.metrics import NO_FILTER, Scores, scores_of
+from evallint.adapters.lm_eval.metrics import NO_FILTER, Reported, scores_of
 from evallint.adapters.lm_eval.pins import own_tree, release_for
 from evallint.adapters.lm_eval.releases import NEWEST, Release, built_ins, releases_with
 from evallint.adapters.lm_eval.tasks import harness_file
@@ -242,11 +242,11 @@ def _unreported(
     )
 
 
-def _scores_of(task: MemberTask) -> Scores:
+def _scores_of(task: MemberTask) -> Reported:
     if task.fact is not None and SCORING_KEYS.isdisjoint(task.overrides):
-        return Scores(*task.fact.data)
+        return Reported(*task.fact.data)
     config = task.config()
-    return Scores(None, None) if config is None else scores_of(config)
+    return Reported(None, None) if config is None else scores_of(config)
 
 
 def group_fact(context: Context, node: Node) -> tuple[str | None, list[Any] | None]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evallint.adapters.lm_eval.functions import signature_behind
-from evallint.adapters.lm_eval.metrics import Scores, scores_of
+from evallint.adapters.lm_eval.metrics import Reported, scores_of
 from evallint.adapters.lm_eval.pins import own_tree, release_for
 from evallint.adapters.lm_eval.releases import built_ins
 from evallint.adapters.lm_eval.tasks import HarnessFile
@@ -43,15 +43,15 @@ def registered_tag(context: Context, node: Node) -> str | None:
     return node.text if _naming_key(node) == "task" else None
 
 
-def reported_scores(context: Context, node: Node) -> Scores | None:
+def reported_scores(context: Context, node: Node) -> Reported | None:
     """A task's metrics and filters; null for a group."""
     file = node.document
     if not isinstance(file, HarnessFile) or file.kind == "group":
         return None
     if not file.is_whole:
-        return Scores(None, None)
+        return Reported(None, None)
 
-    def find() -> Scores:
+    def find() -> Reported:
         signature = signature_behind(file.root["process_results"], file.release, context.workspace)
         return scores_of(file.data, signature.keys if signature else None)
 
@@ -122,7 +122,7 @@ def _naming_key(node: Node) -> str | None:
     return None
 
 
-def name_fact(context: Context, node: Node) -> tuple[str | None, Scores | None]:
+def name_fact(context: Context, node: Node) -> tuple[str | None, Reported | None]:
     name = registered_name(context, node)
     return name, reported_scores(context, node) if name else None
 

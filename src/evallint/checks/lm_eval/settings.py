@@ -14,8 +14,7 @@ from evallint.core.spelling import listing, nearest
 from evallint.documents.edits import rename_key
 from evallint.documents.nodes import Node
 from evallint.language.context import Failure
-from evallint.language.schema_errors import schema_failures
-from evallint.language.schemas import Schema, bundled_schema
+from evallint.language.schemas import Schema, bundled_schema, schema_failures
 from evallint.language.values import name_of, show
 
 _OF_GROUPS = frozenset(("aggregate_metric_list", "group", "group_alias"))

@@ -12,6 +12,7 @@ from evallint.adapters.lm_eval.tasks import HarnessFile
 from evallint.checks.lm_eval.names import NAMES, TAGS
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
+from evallint.documents.text import is_yaml
 from evallint.documents.workspace import OutsideProject
 from evallint.language.context import Context, Failure
 from evallint.language.values import show
@@ -51,7 +52,7 @@ def reasons_to_skip(context: Context, file: HarnessFile) -> Iterator[Failure]:
                 reason,
                 help="name the task; if it is a template, start the file's name with _",
             )
-    elif not path.endswith(".yaml") and _looks_like_yaml(path) and not _is_template(context, path):
+    elif not path.endswith(".yaml") and is_yaml(path) and not _is_template(context, path):
         stem, extension = os.path.splitext(os.path.basename(path))
         reason = f"the harness looks only at files that end in .yaml, so it never finds this {extension} file"
         name = file.layers[0].root["group" if file.kind == "group" else "task"]
@@ -66,16 +67,12 @@ def names_a_task(context: Context, config: Node) -> bool:
 def template_fact(context: Context, reference: Node) -> tuple[str | None, None]:
     """The project's name for an included file, if it could be taken for a task that the harness skips."""
     name = reference.text
-    if name is None or not _looks_like_yaml(name) or _TEMPLATE_NAME.search(os.path.basename(name)):
+    if name is None or not is_yaml(name) or _TEMPLATE_NAME.search(os.path.basename(name)):
         return None, None
     try:
         return context.workspace.show(context.workspace.resolve(name, reference.home.source.path)), None
     except OutsideProject:
         return None, None
-
-
-def _looks_like_yaml(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml"))
 
 
 def _is_complete(file: HarnessFile) -> bool:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from evallint.adapters.lm_eval.task_view import Task
 from evallint.adapters.lm_eval.tasks import KNOWN_KEYS, HarnessFile, pool_key
 from evallint.checks.lm_eval import (
-    calls,
     choices,
     columns,
     datasets,
@@ -36,7 +35,7 @@ from evallint.language.values import Skipped, show
 Verdict = dict[str, list[Failure]]
 
 
-class Check(NamedTuple):
+class TaskCheck(NamedTuple):
     subject: str
     key: str
     """It is for a task that has this key. If that is empty, it is for every task."""
@@ -47,8 +46,8 @@ class Check(NamedTuple):
 
 def _for_each(
     subject: str, find: Callable[[str, Task], Iterable[Failure]], keys: Iterable[str], sign: str = ""
-) -> list[Check]:
-    return [Check(subject, key, partial(find, key), sign) for key in keys]
+) -> list[TaskCheck]:
+    return [TaskCheck(subject, key, partial(find, key), sign) for key in keys]
 
 
 _FREE_KEYS = frozenset(
@@ -61,52 +60,52 @@ _NAMES = frozenset(("task", "task_alias", "tag", "dataset_name"))
 _TEMPLATED = (*templates.RENDERED, "fewshot_config")
 _WITH_PATTERNS = ("metric_list", "filter_list")
 CHECKS = (
-    Check("schema", "filter_list", filters.faulty_steps),
-    Check("schema", "fewshot_config", shots.unknown_sampler),
-    Check("schema", "fewshot_config", settings.ignored_shot_keys),
-    Check("schema", "generation_kwargs", settings.misspelt_generation_keys),
-    *_for_each("call", calls.unfit_function, calls.CALLS, "!function"),
-    Check("call", "custom_dataset", calls.unfit_loader),
-    Check("call", "fewshot_config", calls.unfit_shot_functions),
-    Check("call", "filter_list", calls.unfit_filter_functions),
-    Check("call", "metric_list", calls.unfit_metric_functions),
+    TaskCheck("schema", "filter_list", filters.faulty_steps),
+    TaskCheck("schema", "fewshot_config", shots.unknown_sampler),
+    TaskCheck("schema", "fewshot_config", settings.ignored_shot_keys),
+    TaskCheck("schema", "generation_kwargs", settings.misspelt_generation_keys),
+    *_for_each("call", functions.unfit_function, functions.CALLS, "!function"),
+    TaskCheck("call", "custom_dataset", functions.unfit_loader),
+    TaskCheck("call", "fewshot_config", functions.unfit_shot_functions),
+    TaskCheck("call", "filter_list", functions.unfit_filter_functions),
+    TaskCheck("call", "metric_list", functions.unfit_metric_functions),
     *_for_each(
         "escape", templates.literal_escapes, (*_TEMPLATED, *templates.VERBATIM, "generation_kwargs"), "\\n"
     ),
     *_for_each("template", templates.broken_templates, (*_TEMPLATED, "doc_to_decontamination_query"), "{"),
     *_for_each("template", patterns.broken_patterns, _WITH_PATTERNS),
     *_for_each("pattern", patterns.misread_patterns, _WITH_PATTERNS),
-    Check("metric", "metric_list", metrics.stray_keys),
-    Check("metric", "metric_list", metrics.wrong_directions),
-    Check("metric", "metric_list", metrics.unscored_metrics),
-    Check("metric", "metric_list", metrics.repeated_metrics),
-    Check("filter", "filter_list", filters.misplaced_steps),
-    Check("filter", "filter_list", filters.steps_that_stop_on_some_answers),
-    Check("choice", "doc_to_choice", choices.faulty_choices),
-    Check("choice", "doc_to_choice", choices.targets_outside_choices),
-    Check("choice", "doc_to_choice", choices.doubled_space),
-    Check("choice", "doc_to_target", choices.padded_target, "}}"),
+    TaskCheck("metric", "metric_list", metrics.stray_keys),
+    TaskCheck("metric", "metric_list", metrics.wrong_directions),
+    TaskCheck("metric", "metric_list", metrics.unscored_metrics),
+    TaskCheck("metric", "metric_list", metrics.repeated_metrics),
+    TaskCheck("filter", "filter_list", filters.misplaced_steps),
+    TaskCheck("filter", "filter_list", filters.steps_that_stop_on_some_answers),
+    TaskCheck("choice", "doc_to_choice", choices.faulty_choices),
+    TaskCheck("choice", "doc_to_choice", choices.targets_outside_choices),
+    TaskCheck("choice", "doc_to_choice", choices.doubled_space),
+    TaskCheck("choice", "doc_to_target", choices.padded_target, "}}"),
     *_for_each("prompt", prompts.quoted_fields, ("doc_to_text", "doc_to_target", "description"), "{{"),
-    Check("prompt", "doc_to_text", prompts.faulty_prompt),
-    Check("spacing", "description", prompts.glued_description),
-    Check("spacing", "doc_to_text", prompts.space_before_answer),
-    Check("data", "dataset_path", datasets.faulty_source),
-    Check("data", "dataset_kwargs", datasets.unloadable_files),
-    Check("data", "dataset_kwargs", datasets.absent_splits),
-    Check("data", "dataset_kwargs", datasets.unlike_splits),
-    Check("field", "dataset_kwargs", columns.missing_fields),
-    Check("field", "fewshot_config", columns.missing_fields_in_samples),
-    Check("field", "doc_to_target", columns.fields_of_wrong_type),
-    Check("count", "num_fewshot", shots.too_few_examples),
-    Check("leak", "", shots.shots_from_scored_split),
-    Check("leak", "dataset_kwargs", shots.shots_among_scored_items),
+    TaskCheck("prompt", "doc_to_text", prompts.faulty_prompt),
+    TaskCheck("spacing", "description", prompts.glued_description),
+    TaskCheck("spacing", "doc_to_text", prompts.space_before_answer),
+    TaskCheck("data", "dataset_path", datasets.faulty_source),
+    TaskCheck("data", "dataset_kwargs", datasets.unloadable_files),
+    TaskCheck("data", "dataset_kwargs", datasets.absent_splits),
+    TaskCheck("data", "dataset_kwargs", datasets.unlike_splits),
+    TaskCheck("field", "dataset_kwargs", columns.missing_fields),
+    TaskCheck("field", "fewshot_config", columns.missing_fields_in_samples),
+    TaskCheck("field", "doc_to_target", columns.fields_of_wrong_type),
+    TaskCheck("count", "num_fewshot", shots.too_few_examples),
+    TaskCheck("leak", "", shots.shots_from_scored_split),
+    TaskCheck("leak", "dataset_kwargs", shots.shots_among_scored_items),
 )
 
 
-_WHEN_ABSENT = {key: Check("schema", "", partial(structure.absent_key, key)) for key in structure.NEEDED}
+_WHEN_ABSENT = {key: TaskCheck("schema", "", partial(structure.absent_key, key)) for key in structure.NEEDED}
 
 
-def _run(check: Check, task: Task) -> list[Failure]:
+def _run(check: TaskCheck, task: Task) -> list[Failure]:
     found: list[Failure] = []
     task.asked.clear()
     try:
@@ -116,7 +115,7 @@ def _run(check: Check, task: Task) -> list[Failure]:
     return found
 
 
-def _checks_for(config: Mapping[str, object]) -> list[Check]:
+def _checks_for(config: Mapping[str, object]) -> list[TaskCheck]:
     absent = [check for key, check in _WHEN_ABSENT.items() if config.get(key) is None]
     return absent + [check for check in CHECKS if not check.key or check.key in config]
 
@@ -145,7 +144,7 @@ def _of_task(file: HarnessFile, workspace: Workspace) -> Verdict:
     return verdict
 
 
-def _left_for_heir(file: HarnessFile, workspace: Workspace) -> Sequence[Check] | None:
+def _left_for_heir(file: HarnessFile, workspace: Workspace) -> Sequence[TaskCheck] | None:
     """Of heirs that give the same keys to the same templates, the first is checked whole.
 
     For the others there remain the checks that asked for one of those keys, or that found a fault.
@@ -159,7 +158,7 @@ def _left_for_heir(file: HarnessFile, workspace: Workspace) -> Sequence[Check] |
     if not is_plain and settings.faults_in_settings(own.root, file.release):
         return None
 
-    def sift() -> list[Check] | None:
+    def sift() -> list[TaskCheck] | None:
         if _faults_in_keys(file):
             return None
         task = _task_in(file, workspace)
@@ -200,7 +199,7 @@ def _of_group(context: Context, group: HarnessFile) -> Verdict:
     """A fault that a group's settings cause is reported once, at the setting, however many members have it."""
     faults = _faults_in_keys(group)
     verdict, faulty = {"schema": faults}, _faulty_keys(faults)
-    reported: set[tuple[Check, object]] = set()
+    reported: set[tuple[TaskCheck, object]] = set()
     for member in members.tasks_below(context, group.root) if members.has_settings(group.root) else ():
         for check, fault in _caused_by_group(member, group, faulty, context.workspace):
             if (check, fault.node.path) not in reported:
@@ -211,7 +210,7 @@ def _of_group(context: Context, group: HarnessFile) -> Verdict:
 
 def _caused_by_group(
     member: members.MemberTask, group: HarnessFile, faulty: frozenset[str], workspace: Workspace
-) -> Iterator[tuple[Check, Failure]]:
+) -> Iterator[tuple[TaskCheck, Failure]]:
     given = {key: node for key, node in member.overrides.items() if node.document is group}
     if given.keys() <= members.LABELS:
         return

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_RECENT = 200
 
 
-class Task(NamedTuple):
+class Job(NamedTuple):
     path: str
     is_whole: bool = True
     """False when only its facts are wanted."""
@@ -92,14 +92,14 @@ class ResultCache:
         """For a run that wants few files of many: checking some again is quicker than loading every entry."""
         self._spared = _MOST_RECENT // 2 if is_spared else 0
 
-    def get(self, task: Task) -> FileResult | None:
+    def get(self, job: Job) -> FileResult | None:
         """A file that has to be checked is stamped now, before anyone reads it."""
-        path = task.path
-        if not self._is_on or (task.is_named and not is_yaml(path)):
+        path = job.path
+        if not self._is_on or (job.is_named and not is_yaml(path)):
             return None
         if entry := self._entry(path):
             digest, dependencies, is_whole, *rest = entry
-            if (is_whole or not task.is_whole) and self._workspace.digest(path) == digest:
+            if (is_whole or not job.is_whole) and self._workspace.digest(path) == digest:
                 depends_on = self._current(dependencies)
                 if depends_on is not None:
                     return FileResult(digest, depends_on, is_whole, *rest)

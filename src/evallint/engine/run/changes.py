@@ -13,7 +13,7 @@ from evallint.core.findings import EvallintError, Finding
 from evallint.documents.text import is_yaml
 from evallint.documents.workspace import is_search, may_find
 from evallint.engine.run import survey
-from evallint.engine.run.cache import FileResult, Task
+from evallint.engine.run.cache import FileResult, Job
 from evallint.engine.session import Session, make_checker
 from evallint.engine.settings.files import FILE_NAMES
 
@@ -264,7 +264,7 @@ class Change:
             path for path in differing if path.lower().endswith(session.discovery.suffixes)
         }
         return make_checker(session.policy, session.former).check(
-            Task(path, is_whole) for path in sorted(paths)
+            Job(path, is_whole) for path in sorted(paths)
         )
 
 

@@ -13,13 +13,12 @@ from typing import Any
 from evallint.core.files import top_of_repository
 from evallint.core.findings import Finding
 from evallint.core.store import digest
-from evallint.documents.formats import JsonSource, read_source
 from evallint.documents.nodes import Document, Node, documents_of
 from evallint.documents.reader import Reader
-from evallint.documents.source import IsMeantAsKey, Source
+from evallint.documents.source import IsMeantAsKey, Source, read_source
 from evallint.documents.text import MARKDOWN, Path, Problem, Unreadable, is_yaml
 from evallint.documents.workspace import OutsideProject, Workspace
-from evallint.engine.run.cache import FileResult, Task, Waiting
+from evallint.engine.run.cache import FileResult, Job, Waiting
 from evallint.engine.run.inspection import Inspection, problem_findings
 from evallint.engine.run.plan import Plan, Planner
 from evallint.engine.settings.policy import Policy, Profile
@@ -48,14 +47,14 @@ class Checker:
         self.planner_for = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._planner_for)
         self.documents = lru_cache(maxsize=_DOCUMENTS_KEPT)(self._documents)
 
-    def check(self, tasks: Iterable[Task]) -> Iterator[FileResult]:
+    def check(self, jobs: Iterable[Job]) -> Iterator[FileResult]:
         """A few files at a time, since taking turns between parsing and rules cools the CPU's caches."""
         batch: list[FileCheck] = []
         size = 0
-        for task in tasks:
+        for job in jobs:
             self.workspace.trace = set()
-            source = self._open(task)
-            batch.append(FileCheck(self, task, source))
+            source = self._open(job)
+            batch.append(FileCheck(self, job, source))
             size += len(source.raw) if source else 0
             if size > _BYTES_READ_AHEAD:
                 yield from self._results(batch)
@@ -118,26 +117,26 @@ class Checker:
         outer, self.workspace.trace = self.workspace.trace, set()
         try:
             self.workspace.is_file(path)
-            source = self._open(Task(path, is_named=True))
+            source = self._open(Job(path, is_named=True))
             return list(map(self.reader.view, documents_of(source))) if source else []
         except Unreadable:
             return []
         finally:
             self.workspace.trace = outer
 
-    def _open(self, task: Task) -> Source | None:
+    def _open(self, job: Job) -> Source | None:
         """None for a file that only an adapter could read, and that none wants."""
-        path = task.path
+        path = job.path
         if self.workspace.is_link(path) and path not in self.workspace.overlay:
             try:
                 self.workspace.resolve(os.path.basename(path), path)
             except OutsideProject:
                 # Without a repository there is no telling where the project ends.
-                if not task.is_named or top_of_repository(self.workspace.root):
+                if not job.is_named or top_of_repository(self.workspace.root):
                     message = "the file cannot be read: it is a link that leads out of the project"
                     return (
                         Source.failing(path, Problem("unreadable", message))
-                        if task.is_named or is_yaml(path)
+                        if job.is_named or is_yaml(path)
                         else None
                     )
         if self.reader.openers(path):
@@ -147,20 +146,22 @@ class Checker:
                     return opened
             except Unreadable as error:
                 return Source.failing(path, error.problem)
-            if not (task.is_named or path.lower().endswith((".json", *MARKDOWN))):
+            if not (job.is_named or path.lower().endswith((".json", *MARKDOWN))):
                 return None
         raw = self.workspace.read_untraced(path)
         if isinstance(raw, FileNotFoundError | NotADirectoryError) and not (
-            task.is_named or self.workspace.is_link(path)
+            job.is_named or self.workspace.is_link(path)
         ):
             return None  # git lists a file until its deletion is staged.
-        if path.lower().endswith(".json") and not task.is_named:
+        if path.lower().endswith(".json") and not job.is_named:
+            from evallint.documents.formats import JsonSource
+
             source: Source = JsonSource(path, raw, is_strict=True)
             if source.is_readable or not self._is_damaged_config(source):
                 source.is_foreign = not source.is_readable
                 return source
         source = self._parse(path, raw)
-        source.is_foreign = not (task.is_named or source.is_readable) and path.lower().endswith(MARKDOWN)
+        source.is_foreign = not (job.is_named or source.is_readable) and path.lower().endswith(MARKDOWN)
         return source
 
     def _parse(self, path: str, raw: bytes | OSError) -> Source:
@@ -202,7 +203,7 @@ class Checker:
 
     def _results(self, batch: list[FileCheck]) -> Iterator[FileResult]:
         for file in FileCheck.run_together(batch):
-            task, source, trace = file.task, file.source, file.trace
+            job, source, trace = file.job, file.source, file.trace
             self.workspace.trace, own = trace, ""
             findings = file.findings()
             if (
@@ -211,35 +212,35 @@ class Checker:
                 and len(source.raw) <= _LARGEST_SCREENED
                 and any(f.edits for f in findings)
             ):
-                findings = self._screened(source, task, findings)
-            if self.policy.options.cache and task.path in trace:
-                own = self.workspace.digest(task.path)
+                findings = self._screened(source, job, findings)
+            if self.policy.options.cache and job.path in trace:
+                own = self.workspace.digest(job.path)
             elif self.policy.options.cache and source and source.raw:
                 own = digest(source.raw)
             yield file.result(own, findings)
 
-    def _screened(self, source: Source, task: Task, findings: list[Finding]) -> list[Finding]:
+    def _screened(self, source: Source, job: Job, findings: list[Finding]) -> list[Finding]:
         from evallint.engine.run.fixes import Trial, screened
 
         def evaluate(contents: Mapping[str, bytes]) -> list[Finding]:
             (file,) = FileCheck.run_together(
-                [FileCheck(self, task, self._parse(task.path, contents[task.path]))]
+                [FileCheck(self, job, self._parse(job.path, contents[job.path]))]
             )
             return file.findings()
 
         return screened(
-            findings, Trial({task.path: source.raw}, findings, evaluate, _SCREENING_BUDGET), task.path
+            findings, Trial({job.path: source.raw}, findings, evaluate, _SCREENING_BUDGET), job.path
         )
 
 
 class FileCheck:
     """One file on its way from a source to a result."""
 
-    def __init__(self, checker: Checker, task: Task, source: Source | None) -> None:
-        self.task, self.source, self.trace = task, source, checker.workspace.trace
+    def __init__(self, checker: Checker, job: Job, source: Source | None) -> None:
+        self.job, self.source, self.trace = job, source, checker.workspace.trace
         self._checker = checker
         self._is_foreign = source is None or source.is_foreign
-        self._context, self._planner = checker.context_for(task.path), checker.planner_for(task.path)
+        self._context, self._planner = checker.context_for(job.path), checker.planner_for(job.path)
         self._views: list[Document] = []
         self._configs: list[tuple[Inspection, Node, Plan]] = []
         self._sources: list[Source] = []
@@ -274,7 +275,7 @@ class FileCheck:
         if self._is_foreign or self.source is None:
             return FileResult(digest, depends_on, is_whole=True, is_foreign=True)
         is_unread = not self.source.is_readable
-        if not self.task.is_whole:
+        if not self.job.is_whole:
             return FileResult(digest, depends_on, is_whole=False, facts=self._facts, is_unread=is_unread)
         configs, waiting, ran = set[int](), list[Waiting](), dict[str, int]()
         for inspection, root, plan in self._configs:
@@ -313,12 +314,12 @@ class FileCheck:
             source.problems, source.is_readable = [error.problem], False
 
     def _plan(self) -> None:
-        task, source, context, planner = self.task, self.source, self._context, self._planner
+        job, source, context, planner = self.job, self.source, self._context, self._planner
         assert source is not None
         configs = [config for view in self._views for config in planner.configs_in(view.root, context)]
-        if source.is_readable and not (task.is_named or planner.has_own_facts or is_yaml(task.path)):
+        if source.is_readable and not (job.is_named or planner.has_own_facts or is_yaml(job.path)):
             self._is_foreign = not any(root.document.adapter or plan.is_wanted for root, plan in configs)
-        if task.is_whole and not self._is_foreign:
+        if job.is_whole and not self._is_foreign:
             self._configs = [(Inspection(context, planner), root, plan) for root, plan in configs]
             self._sources = [source]
             if origins := [each for view in self._views for each in dict.fromkeys(view.origins.values())]:

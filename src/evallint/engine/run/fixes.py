@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from evallint.core.findings import Finding
 from evallint.documents.edits import apply_edits
-from evallint.documents.formats import read_source
 from evallint.documents.nodes import format_path
-from evallint.documents.source import Source
+from evallint.documents.source import Source, read_source
 from evallint.documents.text import Path, decode, encode_like
 
 Contents = Mapping[str, bytes]

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from evallint.engine.run.cache import FileResult, Task
+from evallint.engine.run.cache import FileResult, Job
 
-CheckFiles = Callable[[Iterable[Task]], Iterator[FileResult]]
+CheckFiles = Callable[[Iterable[Job]], Iterator[FileResult]]
 
 # Starting workers costs about as much as checking this many bytes; more where they cannot be forked.
 _BYTES_PER_WORKER = 200_000
@@ -19,21 +19,21 @@ _FILE_OVERHEAD = 500
 
 
 def check_all(
-    tasks: list[Task], local: CheckFiles, make: Callable[[], CheckFiles], jobs: int | None
+    jobs: list[Job], local: CheckFiles, make: Callable[[], CheckFiles], workers: int | None
 ) -> Iterator[FileResult]:
-    """Results in the order of the tasks. `make` can be pickled, and gives a worker its own `local`."""
+    """Results in the order of the jobs. `make` can be pickled, and gives a worker its own `local`."""
     method = _start_method()
-    count = min(jobs or _workers_worth_starting(tasks, method), len(tasks)) if method else 1
+    count = min(workers or _workers_worth_starting(jobs, method), len(jobs)) if method else 1
     done = 0
     if count > 1 and method:
         # What the first file imports and compiles, forked workers inherit.
-        yield from local(tasks[:1])
+        yield from local(jobs[:1])
         done = 1
-        for result in _in_pool(tasks[1:], (lambda: local) if method == "fork" else make, method, count):
+        for result in _in_pool(jobs[1:], (lambda: local) if method == "fork" else make, method, count):
             done += 1
             yield result
     # Whatever a dead worker left undone is done here.
-    yield from local(tasks[done:])
+    yield from local(jobs[done:])
 
 
 def _start_method() -> str | None:
@@ -48,10 +48,10 @@ def _start_method() -> str | None:
     return "spawn" if "evallint.cli.main" in sys.modules else None
 
 
-def _workers_worth_starting(tasks: list[Task], method: str) -> int:
+def _workers_worth_starting(jobs: list[Job], method: str) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     share, size = _BYTES_PER_WORKER * (1 if method == "fork" else _COST_OF_SPAWNING), 0
-    for path, _, _ in tasks:
+    for path, _, _ in jobs:
         with suppress(OSError):
             size += os.stat(path).st_size + _FILE_OVERHEAD
         if size >= cores * share:
@@ -64,7 +64,7 @@ _check: CheckFiles
 
 
 def _in_pool(
-    tasks: list[Task], make: Callable[[], CheckFiles], method: str, count: int
+    jobs: list[Job], make: Callable[[], CheckFiles], method: str, count: int
 ) -> Iterator[FileResult]:
     """Results in order. They stop early if a worker dies or none can be started."""
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -75,18 +75,18 @@ def _in_pool(
     with suppress(BrokenExecutor, OSError, NotImplementedError):
         pool = ProcessPoolExecutor(count, get_context(method), _start_worker, (make,))
         try:
-            for results in pool.map(_check_batch, _batches(tasks, count)):
+            for results in pool.map(_check_batch, _batches(jobs, count)):
                 yield from results
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _batches(tasks: list[Task], workers: int) -> Iterator[list[Task]]:
+def _batches(jobs: list[Job], workers: int) -> Iterator[list[Job]]:
     """They shrink towards the end, so that the workers finish together."""
     start = 0
-    while start < len(tasks):
-        size = max(1, min(_MOST_IN_A_BATCH, (len(tasks) - start) // (workers * 2)))
-        yield tasks[start : start + size]
+    while start < len(jobs):
+        size = max(1, min(_MOST_IN_A_BATCH, (len(jobs) - start) // (workers * 2)))
+        yield jobs[start : start + size]
         start += size
 
 
@@ -112,5 +112,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _check_batch(tasks: list[Task]) -> list[FileResult]:
-    return list(_check(tasks))
+def _check_batch(jobs: list[Job]) -> list[FileResult]:
+    return list(_check(jobs))

@@ -6,8 +6,7 @@ from evallint.core.findings import EvallintError
 from evallint.documents.nodes import Document, Node
 from evallint.documents.source import Source
 from evallint.language.context import Failure
-from evallint.language.schema_errors import schema_failures
-from evallint.language.schemas import Schema
+from evallint.language.schemas import Schema, schema_failures
 
 
 def only_document(path: str, raw: bytes | OSError) -> Node:
