@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Node
@@ -21,14 +22,22 @@ _MARKS: dict[str, Callable[[Node], bool]] = {
 }
 
 
+@lru_cache(maxsize=256)
+def _marked_keys(keys: tuple[str, ...]) -> list[tuple[str, Callable[[Node], bool]]]:
+    """A slip in the block's own name must not turn its checks off."""
+    alike = [key for key in keys if key[:3].lower() in _MARKS]
+    return [
+        (key, _MARKS[key[:3].lower()])
+        for key in alike
+        if nearest(key, ["comparisons", "claims"], likeness=0.8)
+    ]
+
+
 @function(nodes=True)
 def names_cards(context: Context, root: Node) -> bool:
     """Whether a document's `comparisons` or `claims` are ours. Both are everyday words."""
-    for key, value in root.mapping.items():
-        # A slip in the block's own name must not turn its checks off.
-        mark = None if type(value) is str else _MARKS.get(key[:3].lower())
-        is_marked = mark is not None and any(map(mark, root[key].items() or [root[key]]))
-        if is_marked and nearest(key, ["comparisons", "claims"], likeness=0.8):
+    for key, mark in _marked_keys(tuple(root.mapping)):
+        if root[key].text is None and any(map(mark, root[key].items() or [root[key]])):
             return True
     return False
 

@@ -39,6 +39,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder if folder.endswith(os.sep) else folder + os.sep)
 
 
+def folder_of(path: str) -> str:
+    """Of a normal absolute path. os.path.dirname takes five times as long, and some are asked for each file."""
+    return path.rpartition(os.sep)[0] or os.sep
+
+
 def confined(path: str, root: str) -> str:
     """Where a path leads. Raises EvallintError if it lies in the project, and a link takes it out."""
     real = os.path.realpath(path)

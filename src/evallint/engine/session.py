@@ -176,17 +176,18 @@ class Session:
     def settle(self, path: str) -> Iterator[tuple[list[Finding], set[Hashable]]]:
         """The findings of each of a file's checks that waited, and the files and facts that it used."""
         if self.results[path].waiting:
-            self.index()
-            context = self.context_for(path)
+            index = self.index()
+            context = self.checker.context_for(path, lambda: index, self.former)
             self._late_figures[path] = context.figures
             for findings, used in self.checker.settle(context, self.results[path]):
-                yield [cause for finding in findings for cause in self._causes(finding, used)], used
+                yield findings and [cause for each in findings for cause in self._causes(each, used)], used
 
     def figures_in(self, path: str) -> list[bool]:
         """Whether each stated figure was recomputed, once the file's findings have been asked for."""
         result = self.results[path]
         late = self._late_figures.get(path, {}) if result.waiting else {}
-        return [result.figures.get(key) or late.get(key, False) for key in {*result.figures, *late}]
+        keys = {*result.figures, *late} if result.figures or late else ()
+        return [result.figures.get(key) or late.get(key, False) for key in keys]
 
     def findings_in(self, path: str) -> Iterator[Finding]:
         """All that checking a file finds, before anything is merged or hidden."""
@@ -211,7 +212,7 @@ class Session:
                 facts, self.checker.load_document, self._survey.facts if self._survey else None
             )
             self._outdated.clear()
-        if outdated := sorted(self._outdated):
+        if outdated := self._outdated and sorted(self._outdated):
             self.check(outdated, is_whole=False)
             self._index.update({path: self.results[path].facts for path in outdated})
             self._outdated.clear()

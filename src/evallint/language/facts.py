@@ -104,7 +104,7 @@ class FactIndex:
             self._answers.clear()
 
     def find(self, name: str, key: Any, trace: set[Hashable]) -> list[Fact]:
-        question = (name, identity(key))
+        question = (name, key if type(key) is str else identity(key))
         trace.add(question)
         return self.answer(question)
 
@@ -114,11 +114,13 @@ class FactIndex:
             if self._others:
                 others = (each for each in self._others(*question) if each[0] not in self.files)
                 held = held + [each for each in others if identity(each[1][1]) == question[1]]
+            if not held:
+                return []
+            if len(held) > 1:
+                held = sorted(held, key=lambda each: (each[0] in self._last, each[0]))
             self._answers[question] = [
                 Fact(data, (file, document, tuple(path)), self._load)
-                for file, (_, _, data, document, path) in (
-                    sorted(held, key=lambda each: (each[0] in self._last, each[0])) if len(held) > 1 else held
-                )
+                for file, (_, _, data, document, path) in held
             ]
         return self._answers[question]
 

@@ -19,7 +19,7 @@ _BOUND = re.compile(rb"(?:\n|\b(?:def|class|as|import) )(\w+)")
 def module_behind(node: Node, release: Release, workspace: Workspace) -> Module | None:
     """Of a value `module.function`, if the project has it where the harness looks first."""
     name, path = node.value.rpartition(".")[0], node.home.source.path
-    beside = workspace.once(("lm-eval base", path, release), lambda: base_of(path, release, workspace))
+    beside = base_of(path, release, workspace)
     if not release.has("functions by import path"):
         return module_at(name, beside, workspace) if name else None
     # Each dot becomes a slash, so a path that starts with one leaves for the root of the disk.

@@ -43,6 +43,8 @@ class _Lookups:
 
     def _value(self, node: nodes.Node) -> Any:
         match node:
+            case nodes.TemplateData():
+                pass
             case nodes.Const():
                 return node.value
             case nodes.Name() if node.name in self._looped:

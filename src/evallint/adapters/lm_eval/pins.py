@@ -16,7 +16,7 @@ from evallint.adapters.lm_eval.releases import (
     parse_version,
     version_of_index,
 )
-from evallint.core.files import is_within
+from evallint.core.files import folder_of, is_within
 from evallint.documents.workspace import Workspace
 
 SETTING = "lm_eval_version"
@@ -45,7 +45,7 @@ _COMMENT = r"(?m)(?:^|\s)#.*"
 
 
 def release_for(path: str, workspace: Workspace) -> Release:
-    folder = os.path.dirname(path)
+    folder = folder_of(path)
     return workspace.once(("harness release", folder), lambda: _release_in(folder, workspace))
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
+from evallint.core.files import folder_of
 from evallint.core.findings import Location
 from evallint.documents.workspace import OutsideProject, Workspace
 
@@ -87,7 +88,7 @@ def module_at(name: str, beside: str, workspace: Workspace) -> Module | None:
             return None
         return workspace.once(("python module", path), lambda: Module(path, workspace.read(path)))
 
-    return workspace.once(("python module", os.path.dirname(beside), name), find)
+    return workspace.once(("python module", folder_of(beside), name), find)
 
 
 def importable_module(name: str, beside: str, workspace: Workspace) -> Module | None:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from evallint.adapters.lm_eval.pins import release_for
 from evallint.adapters.lm_eval.python_code import local_module
 from evallint.adapters.lm_eval.releases import Release
+from evallint.core.files import folder_of
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Document, Node
 from evallint.documents.scalars import Tagged
@@ -200,7 +201,7 @@ def _inherit_all(file: HarnessFile, own: Document, workspace: Workspace) -> None
         return first
 
     shared = (
-        workspace.once(("lm-eval heir", os.path.dirname(path), name, file.release), merge)
+        workspace.once(("lm-eval heir", folder_of(path), name, file.release), merge)
         if type(name) is str
         else None
     )

@@ -22,6 +22,7 @@ from evallint.language.values import name_of, show
 
 _ALWAYS_CODE = ("class", "custom_dataset", "process_docs", "process_results", "filter_fn")
 _SOMETIMES_CODE = ("doc_to_text", "doc_to_target", "doc_to_choice", "metric", "aggregation", "samples")
+_CODE_KEYS = frozenset((*_ALWAYS_CODE, *_SOMETIMES_CODE))
 _DOTTED_NAME = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)+")
 # Any other missing module may be an installed package.
 _NEVER_INSTALLED = re.compile(r"_?(?:utils?|preprocess|helpers?)(?:_\w+)?|\w+_utils|.*/.*")
@@ -61,7 +62,7 @@ def _find_references(container: Any, path: Path, found: list[Path]) -> None:
         kind = type(value)
         if kind is dict or kind is list:
             _find_references(value, (*path, key), found)
-        elif kind is Tagged or (kind is str and _may_lack_tag(key, value, path)):
+        elif kind is Tagged or (kind is str and key in _CODE_KEYS and _may_lack_tag(key, value, path)):
             found.append((*path, key))
 
 

@@ -3,7 +3,6 @@
 Each function at the end is the `native` of one rule, and gives that rule's part of the verdict.
 """
 
-import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -26,6 +25,7 @@ from evallint.checks.lm_eval import (
     structure,
     templates,
 )
+from evallint.core.files import folder_of
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Node
 from evallint.documents.workspace import Workspace
@@ -165,9 +165,7 @@ def _left_for_heir(file: HarnessFile, workspace: Workspace) -> Sequence[TaskChec
         return [c for c in _checks_for(file.data) if _run(c, task) or not task.asked.isdisjoint(own.data)]
 
     paths = (layer.source.path for layer in inherited)
-    return workspace.once(
-        ("lm-eval heirs", os.path.dirname(file.source.path), is_plain, *paths, *own.data), sift
-    )
+    return workspace.once(("lm-eval heirs", folder_of(file.source.path), is_plain, *paths, *own.data), sift)
 
 
 def _faults_in_keys(file: HarnessFile) -> list[Failure]:
@@ -272,7 +270,7 @@ def likeness(context: Context, config: Node) -> Hashable:
     if "!" in own.source.text:
         return judge()
     values = [repr(value) for key, value in given.items() if key not in _NAMES or type(value) is not str]
-    return context.workspace.once(("lm-eval likeness", os.path.dirname(path), shape, *values), judge)
+    return context.workspace.once(("lm-eval likeness", folder_of(path), shape, *values), judge)
 
 
 def _places_of(fault: Failure) -> list[Node]:
