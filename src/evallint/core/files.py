@@ -16,10 +16,10 @@ MAX_LOG_BYTES = 1_000_000_000
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
-def read_file(path: str) -> bytes | OSError:
+def read_file(path: str, flags: int = 0) -> bytes | OSError:
     """A regular file's bytes, at most one past the size limit, or the reason that there are none."""
     try:
-        handle = os.open(path, _READ_FLAGS)
+        handle = os.open(path, _READ_FLAGS | flags)
     except OSError as error:
         return error.with_traceback(
             None

@@ -110,6 +110,13 @@ class Workspace:
             return OSError(errno.ENOENT, os.strerror(errno.ENOENT)) if content is None else content
         return read_file(path)
 
+    def read_unlinked(self, path: str) -> bytes | None:
+        """As `read_untraced` for a sound file that is no link, without the time of asking. Otherwise None."""
+        raw = (
+            read_file(path, os.O_NOFOLLOW) if hasattr(os, "O_NOFOLLOW") and path not in self.overlay else None
+        )
+        return raw if isinstance(raw, bytes) else None
+
     def open(self, path: str) -> BinaryIO:
         """For a file that is too large to read at once. Raises OSError."""
         if not self.is_file(path):

@@ -51,7 +51,10 @@ class Repository:
 
     def __init__(self, top: str, *, is_submodule: bool = False) -> None:
         self.top = top
-        self._is_submodule = is_submodule
+        left_out = _OF_THE_OUTER_REPOSITORY if is_submodule else ()
+        self._environment = {
+            name: text for name, text in os.environ.items() if name not in left_out
+        } | _ENVIRONMENT
         self._asked: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
 
     @cached_property
@@ -61,6 +64,7 @@ class Repository:
         # Nearly all entries are ordinary files, and those are taken in bulk.
         entries = "\0" + os.fsdecode(done.stdout)
         found.files = list(map(prefix.__add__, re.findall("\0H 100[^\t]*\t([^\0]*)", entries)))
+        others: dict[str, None] = {}  # A file with a conflict has three entries.
         for entry in re.findall("\0(?!H 100)([^\0]+)", entries):
             if entry[0] == "?":
                 found.untracked.add(prefix + entry[2:])
@@ -71,15 +75,14 @@ class Repository:
             if entry[0] in "Ss" and not os.path.lexists(path):  # Left out of a sparse checkout.
                 continue
             if not entry.startswith(_SUBMODULE, 2):
-                found.files.append(path)
+                others[path] = None
                 found.links.update([path] if entry.startswith(_LINK, 2) else ())
             elif inner := self._submodule(path):
                 found.files += inner.listing.files
                 found.untracked |= inner.listing.untracked
                 found.links |= inner.listing.links
         closed = re.findall(r"could not open directory '(.*)/'", os.fsdecode(done.stderr))
-        found.files += [*found.untracked, *(os.path.join(prefix, name, "") for name in closed)]
-        found.files = list(dict.fromkeys(found.files))  # A file with a conflict has three entries.
+        found.files += [*others, *found.untracked, *(os.path.join(prefix, name, "") for name in closed)]
         return found
 
     def as_committed(self, commit: str) -> set[str]:
@@ -171,11 +174,14 @@ class Repository:
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
 
     def _start(self, arguments: tuple[str, ...]) -> subprocess.Popen[bytes]:
-        left_out = _OF_THE_OUTER_REPOSITORY if self._is_submodule else ()
-        environment = {name: text for name, text in os.environ.items() if name not in left_out} | _ENVIRONMENT
         try:
             return subprocess.Popen(
-                [*_GIT, *arguments], cwd=self.top, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
+                [*_GIT, *arguments],
+                cwd=self.top,
+                env=self._environment,
+                stdin=DEVNULL,
+                stdout=PIPE,
+                stderr=PIPE,
             )
         except (OSError, ValueError) as error:
             raise EvallintError(f"git cannot be run: {error}") from None

@@ -1,11 +1,13 @@
 """A `significance` block: the test, its family and its power. This is its one reader."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from evallint.core.spelling import fold
 from evallint.documents.nodes import Node
@@ -27,6 +29,9 @@ from evallint.model.field import (
 from evallint.model.labels import label_key, label_of, labels_in
 from evallint.stats import MAX_FAMILY, StatsError
 
+if TYPE_CHECKING:
+    from evallint.model.power import PowerPlan
+
 DEFAULT_RESAMPLES = 10_000
 EFFECT_SIZES = ("delta", "cohens_d", "cohens_dz", "cliffs_delta")
 PROBABILITIES = ("p_value", "p_adjusted", "p_positive")
@@ -34,7 +39,6 @@ NO_SCALE = "`mde` has no scale: give `sd` or `baseline_rate`, or use `effect_siz
 
 
 USUAL_POWER = 0.8
-_WIDEST_SD_OF_A_RATE = 0.5
 
 
 def _amount(node: Node) -> float | None:
@@ -48,25 +52,6 @@ def _amount(node: Node) -> float | None:
 def _share(node: Node) -> float | None:
     value = _amount(node)
     return value if value is not None and value <= 1 else None
-
-
-class PowerPlan(NamedTuple):
-    """Each figure from the other two. They raise StatsError."""
-
-    test: str
-    power: Callable[[float, float], float]
-    """From the MDE and n."""
-    mde: Callable[[float, float], float]
-    """From n and the power."""
-    n: Callable[[float, float], float]
-    """From the MDE and the power."""
-    unstated: str = ""
-    """The keys that would replace an assumption. With one, the real power may be higher."""
-    at_best: Callable[[float, float], float] | None = None
-    """The power that no value of those keys would exceed, where there is such a bound."""
-
-    def whole_n(self, mde: float, wanted: float) -> int:
-        return math.ceil(self.n(mde, wanted) - 1e-9)
 
 
 class TestPlan(Record):
@@ -96,7 +81,7 @@ class TestPlan(Record):
 
     _strata_levels: Mapping[str, int] = {}
 
-    def with_levels(self, strata_levels: Mapping[str, int]) -> "TestPlan":
+    def with_levels(self, strata_levels: Mapping[str, int]) -> TestPlan:
         """With the count of levels of each column in `strata`, by each of its names. Only a study knows them."""
         test = TestPlan(self.node, self._context)
         test._strata_levels = strata_levels
@@ -164,65 +149,9 @@ class TestPlan(Record):
 
     @derived
     def power_plan(self) -> PowerPlan | None:
-        """With no scale given, an MDE under 1 is taken for a difference of rates; a larger one has no plan."""
-        inputs = (self.sd, self.baseline_rate, self.discordance, self.paired, self.effect_size, self.tails)
-        if any(field.is_invalid for field in inputs):
-            raise NoValue(state="invalid")
-        alpha, sd = self.corrected_alpha.need(), self.sd.value
-        if self.discordance.value or (self.baseline_rate.value and not (sd and self.paired.value)):
-            return self._plan_for_rates(alpha)
-        is_in_points = (self.node["mde"].text or "").endswith(("pp", "%"))
-        if sd and sd > 1 and is_in_points:  # No share spreads that widely, so it is in points too.
-            sd /= 100
-        if sd or (self.effect_size.value == "cohens_d" and not is_in_points):
-            return self._plan_for_means(alpha, sd or 1, "means")
-        if (self.mde.value or 1) >= 1:
-            return None
-        if self.paired.value:
-            plan = self._plan_for_means(alpha, _WIDEST_SD_OF_A_RATE * math.sqrt(2), "rates near 50%")
-            return plan._replace(unstated="`discordance` or `sd`")
-        plan = self._plan_for_means(alpha, _WIDEST_SD_OF_A_RATE, "rates near 50%")
-        return plan._replace(unstated="`sd` or `baseline_rate`")
+        from evallint.model.power import power_plan
 
-    def _plan_for_means(self, alpha: float, sd: float, subject: str) -> PowerPlan:
-        from evallint.stats import power
-
-        test = power.MeansTest(alpha, self.tail_count, bool(self.paired.value), self.method.value == "t")
-        arms = "paired" if test.paired else "two independent"
-        return PowerPlan(
-            self._described(f"{'t' if test.student else 'z'} test of {arms} {subject}"),
-            lambda mde, n: power.power_of_means(mde / sd, n, test),
-            lambda n, wanted: sd * power.mde_of_means(n, wanted, test),
-            lambda mde, wanted: power.sample_size_of_means(mde / sd, wanted, test),
-        )
-
-    def _plan_for_rates(self, alpha: float) -> PowerPlan:
-        from evallint.stats import power
-
-        rate, discordance = self.baseline_rate.value or 0, self.discordance.value
-        test = power.RatesTest(rate, alpha, self.tail_count, discordance)
-        name = f"test of two proportions, from a baseline rate of {rate:g}"
-        plan = PowerPlan(
-            self._described(
-                f"McNemar test, where {discordance:g} of pairs disagree" if discordance else name
-            ),
-            partial(power.power_of_rates, test=test),
-            partial(power.mde_of_rates, test=test),
-            partial(power.sample_size_of_rates, test=test),
-        )
-        if discordance or not self.paired.value:
-            return plan
-        # Pairing helps most where the only pairs that disagree are those that the effect turns.
-        return plan._replace(
-            unstated="`discordance`",
-            at_best=lambda mde, n: power.power_of_rates(mde, n, test._replace(discordance=mde)),
-        )
-
-    def _described(self, test: str) -> str:
-        described = f"a {self.tails.value}-tailed {test}"
-        if self.corrected_alpha.value == self.alpha.value:
-            return described
-        return f"{described}, at alpha = {self.alpha.value:g} / {self.family_size:,} comparisons"
+        return power_plan(self)
 
     @property
     def has_scale(self) -> bool:

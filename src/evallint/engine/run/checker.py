@@ -127,6 +127,12 @@ class Checker:
     def _open(self, job: Job) -> Source | None:
         """None for a file that only an adapter could read, and that none wants."""
         path = job.path
+        if (
+            is_yaml(path)
+            and not self.reader.openers(path)
+            and (content := self.workspace.read_unlinked(path))
+        ):
+            return self._parse(path, content)
         if self.workspace.is_link(path) and path not in self.workspace.overlay:
             try:
                 self.workspace.resolve(os.path.basename(path), path)

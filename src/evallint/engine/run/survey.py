@@ -1,13 +1,14 @@
 """Who reads each file and who asks for each fact, kept so that the hook need not look at a large project again."""
 
 import json
+import sys
 import zlib
 from binascii import a2b_base64, b2a_base64
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from evallint.core import store
 from evallint.documents.workspace import Workspace, doubted
@@ -22,54 +23,56 @@ _MOST_STALE = 200
 _ENTRIES_IN_A_SHARD = 200
 
 
-class Stored(NamedTuple):
-    commit: str
-    """The files that have no stamp were as in this commit, so git tells when they change."""
-    walk: str
-    """A checksum of the walked files' names."""
-    stamps: dict[str, str]
-    read: list[str]
-    """The paths that have readers."""
-    shards: dict[str, str]
-    """A `_Table`. By path: its digest, its readers, the keys of its facts, and what has it among its grounds.
-    By key: its facts and askers. In a list, a walked file is a number, and `name` gives its path.
-    """
+class Stored:
+    """A survey as it was saved."""
+
+    def __init__(self, lines: list[bytes]) -> None:
+        commit, walk, stamps, read, firsts = json.loads(lines[0])
+        self.commit: str = commit
+        """The files that have no stamp were as in this commit, so git tells when they change."""
+        self.walk: str = walk
+        """A digest of the walked files' names."""
+        self.stamps: dict[str, str] = stamps
+        self.read: list[str] = read
+        """The paths that have readers."""
+        self.table = _Table(firsts, lines[1:])
+        """By path: its digest, its readers, the keys of its facts, and what has it among its grounds.
+
+        By key: its facts and askers. In a list, a walked file is a number, and `name` gives its path.
+        """
 
     @staticmethod
     def load(key: str) -> "Stored | None":
-        stored = store.load("survey", key)
-        return Stored(*stored) if stored else None
+        lines = store.load_lines("survey", key)
+        return Stored(lines) if lines else None
 
 
 class _Table:
     """A run wants a few of many thousand entries, so they are packed in shards, in the order of their names."""
 
-    def __init__(self, shards: Mapping[str, str]) -> None:
-        self._firsts = list(shards)
-        self._shard = cache(lambda first: json.loads(zlib.decompress(a2b_base64(shards[first]))))
+    def __init__(self, firsts: list[str], shards: Sequence[bytes]) -> None:
+        self._firsts = firsts
+        self._shard = cache(
+            lambda number: json.loads(zlib.decompress(a2b_base64(json.loads(shards[number]))))
+        )
 
     @staticmethod
     def packed(entries: Mapping[str, object]) -> dict[str, str]:
+        """Each shard by its first name."""
         names, shards = sorted({"", *entries}), {}
         for start in range(0, len(names), _ENTRIES_IN_A_SHARD):
             shard = {name: entries.get(name) for name in names[start : start + _ENTRIES_IN_A_SHARD]}
             shards[names[start]] = b2a_base64(
-                zlib.compress(json.dumps(shard).encode(), 1), newline=False
+                zlib.compress(json.dumps(shard).encode()), newline=False
             ).decode()
         return shards
 
     def get(self, name: str) -> Any:
-        return self._shard(self._firsts[bisect(self._firsts, name) - 1]).get(name, ())
+        return self._shard(bisect(self._firsts, name) - 1).get(name, ())
 
     def every(self, prefix: str) -> Iterator[Any]:
-        start = bisect(self._firsts, prefix) - 1
-        firsts = [
-            self._firsts[start],
-            *(first for first in self._firsts[start + 1 :] if first.startswith(prefix)),
-        ]
-        return (
-            entry for first in firsts for name, entry in self._shard(first).items() if name.startswith(prefix)
-        )
+        numbers = range(bisect(self._firsts, prefix) - 1, bisect(self._firsts, prefix + chr(sys.maxunicode)))
+        return (entry for n in numbers for name, entry in self._shard(n).items() if name.startswith(prefix))
 
 
 class Survey:
@@ -77,7 +80,7 @@ class Survey:
 
     def __init__(self, stored: Stored, workspace: Workspace, walked: list[str], touched: set[str]) -> None:
         """`touched` has the files that git does not know to be as in the survey's commit."""
-        self._stored, self._table = stored, _Table(stored.shards)
+        self._stored, self._table = stored, stored.table
         self._present = set(walked)
         self.stale: set[str] = set()
         if _checksum(walked) != stored.walk:
@@ -184,7 +187,9 @@ def save_survey(
     table = _Table.packed(
         {**lists, **names, **{f"digest {path}": digest for path, digest in digests.items()}}
     )
-    store.save("survey", key, Stored(commit, _checksum(sorted(results)), stamps, list(read), table))
+    store.save(
+        "survey", key, [commit, _checksum(sorted(results)), stamps, list(read), list(table)], *table.values()
+    )
 
 
 def _checksum(paths: list[str]) -> str:

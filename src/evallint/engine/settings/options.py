@@ -3,7 +3,9 @@
 import os
 import stat
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from evallint.core.files import is_within, top_of_repository
@@ -11,6 +13,8 @@ from evallint.core.findings import EvallintError, Level
 from evallint.core.spelling import did_you_mean
 from evallint.documents.workspace import Overlay
 from evallint.engine.settings.files import Settings, find_settings, read_settings
+
+_MANY_OPERANDS = 500
 
 Progress = Callable[[int, int], None]
 """Called with the number of files done and the number in all."""
@@ -65,6 +69,7 @@ def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
     home = top_of(here) or here
     groups: dict[str, list[str]] = {} if operands else {home: []}
     folders: set[str] = set()
+    known_files = _plain_files_among(operands, here)
     for operand in operands:
         if not operand:
             raise EvallintError("one of the paths is empty", help="a shell variable may be unset")
@@ -73,7 +78,9 @@ def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
         path = f"{folder.rstrip(os.sep)}{os.sep}{name}"
         try:
             # To the hook a link is a file that changed, wherever it leads.
-            if stat.S_ISDIR(os.stat(path, follow_symlinks=not options.changed).st_mode):
+            if operand not in known_files and stat.S_ISDIR(
+                os.stat(path, follow_symlinks=not options.changed).st_mode
+            ):
                 folder = path = real_path(operand)
                 folders.add(path)
         except (OSError, ValueError):
@@ -86,6 +93,19 @@ def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
         yield Home(
             root, top, settings, [p for p in paths if p not in folders], [p for p in paths if p in folders]
         )
+
+
+def _plain_files_among(operands: Sequence[str], here: str) -> set[str]:
+    """A shell's `*.yaml` may name thousands in one folder, and listing that is quicker than asking after each."""
+    files: set[str] = set()
+    for start in {operand[: operand.rfind("/") + 1] for operand in operands[_MANY_OPERANDS::_MANY_OPERANDS]}:
+        with suppress(OSError, ValueError), os.scandir(os.path.join(here, start)) as entries:
+            files.update(
+                start + each.name
+                for each in islice(entries, 2 * len(operands))
+                if each.is_file(follow_symlinks=False)
+            )
+    return files
 
 
 def absolute(operand: str) -> str:

@@ -22,12 +22,11 @@ if TYPE_CHECKING:
     from evallint.language.schemas import Schema, Schemas
 
 
-class Layer(NamedTuple):
+class Layer:
     """What one place in the settings, or the command line, changes."""
 
-    selected: list[str] | None
-    ignored: list[str]
-    levels: dict[str, Any]
+    def __init__(self, selected: list[str] | None, ignored: list[str], levels: dict[str, Any]) -> None:
+        self.selected, self.ignored, self.levels = selected, ignored, levels
 
 
 class Profile(NamedTuple):
