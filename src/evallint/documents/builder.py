@@ -95,12 +95,10 @@ class Builder:
                 value, inner = items, marks
                 if kind is mapping_end:
                     value, pairs = {}, iter(items)
-                    try:
-                        for key in pairs:
-                            value[key] = next(pairs)
-                        "".join(value)  # The quickest test that every key is text.
-                    except TypeError:
-                        value = {}
+                    for key in pairs:
+                        if type(key) is not str:
+                            break
+                        value[key] = next(pairs)
                     if len(value) * 2 != len(items):
                         value, inner = self._irregular_mapping(items, marks)
                 first, items, outer = opened.pop()

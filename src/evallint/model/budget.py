@@ -216,7 +216,8 @@ class Budget(Record):
 
     def __init__(self, block: Node, context: Context) -> None:
         super().__init__(block, context)
-        self._units, namesakes = units_of(context), dict[str, Node]()
+        self._units = units_of(context)
+        namesakes: dict[str, Node] = {}
         self.components = [
             Component(node, context, self._units, namesakes) for node in block["components"].items()
         ]

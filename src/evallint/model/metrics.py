@@ -137,10 +137,10 @@ def _has_distinct_names(listed: object) -> bool:
 
 def repeated_metrics(context: Context, root: Node) -> list[Metric]:
     """Each with its namesake in the same list, or else the first in the document that has a direction."""
-    found, directed = [], dict[str, Node]()
     lists = blocks(root, "metrics")
     if len(lists) == 1 and _has_distinct_names(lists[0].value):
         return []
+    found, directed = [], dict[str, Node]()
     for block in lists:
         listed: dict[str, Node] = {}
         for node in block.children():

@@ -27,7 +27,7 @@ from evallint.language.context import Context
 from evallint.language.facts import FactIndex, StoredFact, StoredNode
 
 _DOCUMENTS_KEPT = 512
-_BYTES_READ_AHEAD = 40_000
+_BYTES_READ_AHEAD = 80_000
 _MOST_GARBAGE, _LEAST_SHARE_OF_GARBAGE = 50_000, 0.03
 # A plain check tries the fixes of a file this small, so that it offers only those that --fix will make.
 _LARGEST_SCREENED = 200_000
@@ -226,16 +226,19 @@ class Checker:
             yield file.result(own, findings)
 
     def _screened(self, source: Source, job: Job, findings: list[Finding]) -> list[Finding]:
-        from evallint.engine.run.fixes import Trial, screened
+        from evallint.engine.run.fixes import Trial, read_with_spaces, screened
+
+        @lru_cache(maxsize=2)
+        def parsed(path: str, raw: bytes) -> Source:
+            return source if raw is source.raw else self._parse(path, raw)
 
         def evaluate(contents: Mapping[str, bytes]) -> list[Finding]:
-            (file,) = FileCheck.run_together(
-                [FileCheck(self, job, self._parse(job.path, contents[job.path]))]
-            )
+            (file,) = FileCheck.run_together([FileCheck(self, job, parsed(job.path, contents[job.path]))])
             return file.findings()
 
+        read = read_with_spaces if source.problems else parsed
         return screened(
-            findings, Trial({job.path: source.raw}, findings, evaluate, _SCREENING_BUDGET), job.path
+            findings, Trial({job.path: source.raw}, findings, evaluate, _SCREENING_BUDGET, read), job.path
         )
 
 
@@ -283,7 +286,8 @@ class FileCheck:
         is_unread = not self.source.is_readable
         if not self.job.is_whole:
             return FileResult(digest, depends_on, is_whole=False, facts=self._facts, is_unread=is_unread)
-        configs, waiting, ran = set[int](), list[Waiting](), dict[str, int]()
+        configs, waiting = set(), []
+        ran: dict[str, int] = {}
         for inspection, root, plan in self._configs:
             if inspection.ran or plan.is_builtin_config or root.document.adapter:
                 configs.add(root.document.index)
@@ -328,7 +332,9 @@ class FileCheck:
         if job.is_whole and not self._is_foreign:
             self._configs = [(Inspection(context, planner), root, plan) for root, plan in configs]
             self._sources = [source]
-            if origins := [each for view in self._views for each in dict.fromkeys(view.origins.values())]:
+            if origins := [
+                each for view in self._views if view.origins for each in dict.fromkeys(view.origins.values())
+            ]:
                 self._sources += {
                     each.source.path: each.source for each in origins if each.source.path != source.path
                 }.values()

@@ -21,6 +21,11 @@ Evaluate = Callable[[Contents], list[Finding]]
 _ROUNDS = 5
 
 
+def read_with_spaces(path: str, raw: bytes) -> Source:
+    """With every colon that lacks its space taken for a key's, so that adding one changes no value."""
+    return read_source(path, raw, is_meant_as_key=lambda *_: True)
+
+
 class Sifting(NamedTuple):
     contents: Contents
     """The files that the accepted fixes change."""
@@ -31,7 +36,15 @@ class Sifting(NamedTuple):
 class Trial:
     """Tries fixes on files in memory, until `budget` bytes have been checked."""
 
-    def __init__(self, contents: Contents, findings: list[Finding], evaluate: Evaluate, budget: int) -> None:
+    def __init__(
+        self,
+        contents: Contents,
+        findings: list[Finding],
+        evaluate: Evaluate,
+        budget: int,
+        read: Callable[[str, bytes], Source] = read_with_spaces,
+    ) -> None:
+        self._read = read
         self._contents = contents
         self._findings = findings
         self._evaluate = evaluate
@@ -80,9 +93,7 @@ class Trial:
         for path, own in by_file.items():
             raw = contents.get(path, self._contents[path])
             edited[path] = encode_like(apply_edits(decode(raw), [e for f in own for e in f.edits]), raw)
-            old, new = (
-                read_source(path, each, is_meant_as_key=lambda *_: True) for each in (raw, edited[path])
-            )
+            old, new = self._read(path, raw), self._read(path, edited[path])
             if not new.is_readable or len(new.data) != len(old.data) or _repeats(new) > _repeats(old):
                 return None
             at_fault = {(finding.document, finding.path) for finding in own}

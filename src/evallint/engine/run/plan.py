@@ -111,7 +111,8 @@ class Plan:
         self._planner = planner
         self.is_builtin_config = any(pack.is_builtin and pack.is_conditional for pack in packs)
         rules = {rule.id: rule for pack in packs for rule in pack.rules}
-        self.rules = [rules[rule_id] for rule_id in planner.in_order(rules) if rule_id in rules]
+        needed = planner.in_order(rules)
+        self.rules = [rules[rule_id] for rule_id in needed if rule_id in rules]
         self._checks: list[tuple[str, int]] = []
         self.selectors: SelectorTree[int] = SelectorTree()
         self.unselected: dict[int, list[Node]] = {}
@@ -123,7 +124,9 @@ class Plan:
                 for text in when:
                     self.selectors.add(read_selector(text), len(self._checks))
                 self._checks.append((rule.id, position))
-        self.seeks_misspellings = planner.seeks_misspellings and any(p.seeks_misspellings for p in packs)
+        self.seeks_misspellings = any(pack.seeks_misspellings for pack in packs) and any(
+            rule_id in planner.levels or rule_id in needed for rule_id in planner.misspelt
+        )
         # A pack that names its files, or says when it applies, has asked for this one.
         self.is_wanted = any(p.is_conditional or p.files for p in packs) or any(r.files for r in self.rules)
 
@@ -160,10 +163,7 @@ class Planner:
         self.own_ids = policy.own_ids
         self.levels = policy.levels(profile)
         self.step, self._meant = cache(self._step), cache(self._meant_by)
-        self._misspelt = [policy.events["misspelt_key"]] if "misspelt_key" in policy.events else []
-        self.seeks_misspellings = any(
-            rule_id in self.levels or rule_id in self.in_order(self.levels) for rule_id in self._misspelt
-        )
+        self.misspelt = [policy.events["misspelt_key"]] if "misspelt_key" in policy.events else []
         self.in_order(policy.own_ids)  # A cycle is refused although no file may come to need it.
         packs = [p for p in policy.packs if profile.matches(p.files) and (p.is_builtin or not profile.steers)]
         self._always = [pack for pack in packs if not pack.is_conditional]
@@ -188,14 +188,16 @@ class Planner:
     def configs_in(self, root: Node, context: Context) -> list[tuple[Node, Plan]]:
         """The document itself, and each config that is nested in it."""
         configs, source = [(root, self.plan_for(root, context))], root.document.source
+        if not self._nested:
+            return configs
         mentions = sum(map(source.text.count, self._nested)) if len(source.data) == 1 else math.inf
-        if self._nested and mentions > len(self._nested.intersection(root.mapping)):
+        if mentions > len(self._nested.intersection(root.mapping)):
             reached = self._reached(root)
             configs += self._nested_configs(root, reached) if mentions > len(reached) else ()
         return configs
 
     def plan_for(self, root: Node, context: Context) -> Plan:
-        admitted = self._marked(root)
+        admitted = self._marked(root) if self._marked_by or self._by_adapter else frozenset()
         for holds, packs in self._conditions.values():
             if not admitted.issuperset(packs) and holds(context, root):
                 admitted = admitted.union(packs)
@@ -312,7 +314,7 @@ class Planner:
         """The rules that can silence one, and those that validate its fields."""
         rule = self.policy.rules[rule_id]
         unless = self._meant(tuple(rule.unless), rule.is_catch_all)
-        validators = self._meant((*rule.validated_by, *self._misspelt), rule.is_catch_all)
+        validators = self._meant((*rule.validated_by, *self.misspelt), rule.is_catch_all)
         return unless - {rule_id}, validators - {rule_id}
 
     def _step(self, rule_id: str, position: int) -> Step:
