@@ -27,6 +27,8 @@ from evallint.language.values import EvaluationError, MissingField, Skipped, nam
 
 COULD_NOT_RUN = "this check could not run"
 _LONGEST_LABEL = 80
+_MOST_TOGETHER = 200
+"""A file may hold thousands of configs, whose nodes and records would all be kept at once."""
 
 
 class Inspection:
@@ -63,7 +65,8 @@ class Inspection:
                 plan = plan.halves.rest
             by_plan.setdefault(plan, []).append((inspection, root))
         for plan, group in by_plan.items():
-            Inspection._run(plan, group)
+            for start in range(0, len(group), _MOST_TOGETHER):
+                Inspection._run(plan, group[start : start + _MOST_TOGETHER])
 
     def _take_from_alike(self, halves: Halves, root: Node) -> bool:
         """An outcome is shared only if it is final, and all its findings are in files that the config includes."""
@@ -106,6 +109,14 @@ class Inspection:
                         count += inspection._report_gaps(step, root)
                     if count and step.level:
                         inspection.ran[step.id] = inspection.ran.get(step.id, 0) + count
+        for inspection, _ in group:
+            for scratch in (
+                inspection._records,
+                inspection._knowing,
+                inspection._subjects,
+                inspection._faults,
+            ):
+                scratch.clear()
 
     def apply(self, step: Step, nodes: Iterable[Node]) -> int:
         """On the selected nodes, or on the root for a check over the model. Gives how often it ran."""
