@@ -115,3 +115,13 @@ def test_two_slips_for_one_key_do_not_hold_up_the_other_fixes(project, cli):
     project({"a.yaml": "significance: {alhpa: 0.05, Alpha: 0.1, method: T}"})
     assert "fixable" not in cli("check", "--fix").out
     assert Path("a.yaml").read_text() == "significance: {alhpa: 0.05, Alpha: 0.1, method: t}"
+
+
+def test_what_a_trial_of_fixes_leaves_in_the_cache_is_true_of_the_files_on_disk(cli, project, git):
+    template = "dataset_path: a/b\ntest_split: test\ndoc_to_text: q\ndoc_to_target: a\nnum_fewshots: 0\n"
+    project({"_base_yaml": template, **{f"{n}.yaml": f"include: _base_yaml\ntask: quiz_{n}\n" for n in "ab"}})
+    git("add", ".")
+    assert "num_fewshot:" in cli("check", "--diff", "a.yaml").out
+    warm, cold = (evallint.check("b.yaml", cache=on).findings for on in (True, False))
+    assert warm == cold
+    assert any("num_fewshots" in finding.message for finding in warm)

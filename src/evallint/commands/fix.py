@@ -115,6 +115,7 @@ def _sift(
         return [finding for path in sorted(files) for finding in judge.findings_in(path)]
 
     findings, edits = evaluate({}), {(finding.file, finding.edits[0][:3]) for finding in wanted}
+    judge.cache.save()
     fixes = [
         finding for finding in findings if finding.edits and (finding.file, finding.edits[0][:3]) in edits
     ]
