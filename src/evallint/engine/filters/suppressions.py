@@ -1,7 +1,5 @@
 """`# evallint: ignore[ID]` comments: reading them, applying them, and reporting the bad ones."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -37,7 +35,7 @@ class Suppression(NamedTuple):
     """The packs that applied to the comment's file."""
 
 
-def read_suppressions(source: Source, applied: Iterable[str]) -> Iterator[Suppression]:
+def read_suppressions(source: "Source", applied: Iterable[str]) -> Iterator[Suppression]:
     comments = list(_COMMENT.finditer(source.text))
     scalars = source.scalar_spans() if comments and source.is_readable else []
     packs = sorted(set(applied))

@@ -1,7 +1,5 @@
 """Which fixes are safe: after one, its finding is gone, none has come, and no other value has changed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain
