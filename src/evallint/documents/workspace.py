@@ -27,6 +27,7 @@ Overlay = Mapping[str, bytes | None]
 _SOURCES_KEPT = 512
 _DEEPEST = 100
 _MOST_LINKS = 40
+_LARGE = 100_000
 _LARGEST_HASHED = 8_000_000
 # A run has a log for each task, and hashing them takes longer than decoding them.
 _LARGEST_HASHED_LOG = 200_000
@@ -78,6 +79,9 @@ class Workspace:
         """By path, a stamp and the digest that the file had under it."""
         self.is_hashing = True
         """Whether a file is known by its content. Where nothing is cached, its stamp will do."""
+        self.large_reads = 0
+        """How often a large file was asked for. Whoever asked may now hold much data."""
+        self._large: set[str] = set()
         self._digests: dict[str, str] = {}
         self._seen_as: dict[str, str] = {}
         self._opened: set[str] = set()
@@ -272,7 +276,9 @@ class Workspace:
     def _depend_on(self, path: str) -> str:
         self.trace.add(path)
         self._opened.add(path)
-        return self.digest(path)
+        found = self.digest(path)
+        self.large_reads += path in self._large
+        return found
 
     def _fresh_digest(self, path: str) -> str:
         if path in self.overlay:
@@ -293,6 +299,8 @@ class Workspace:
             return digest_of("link", os.readlink(path))
         if not stat.S_ISREG(status.st_mode):
             return _FOLDER if stat.S_ISDIR(status.st_mode) else _NO_FILE
+        if status.st_size > _LARGE:
+            self._large.add(path)
         stamp = stamp_of(status)
         self._seen_as[path] = stamp or _marks(status)
         known_stamp, known = self.hashed.get(path, ("", ""))

@@ -50,16 +50,16 @@ class Checker:
     def check(self, jobs: Iterable[Job]) -> Iterator[FileResult]:
         """A few files at a time, since taking turns between parsing and rules cools the CPU's caches."""
         batch: list[FileCheck] = []
-        size = 0
+        size, large_reads = 0, self.workspace.large_reads
         for job in jobs:
             self.workspace.trace = set()
-            source = self._open(job)
-            batch.append(FileCheck(self, job, source))
-            size += len(source.raw) if source else 0
-            if size > _BYTES_READ_AHEAD:
+            batch.append(FileCheck(self, job, self._open(job)))
+            size += batch[-1].size
+            if size > _BYTES_READ_AHEAD or self.workspace.large_reads != large_reads:
                 yield from self._results(batch)
-                batch, size = [], 0
-                self._collect()
+                batch.clear()
+                self._collect(has_read_data=self.workspace.large_reads != large_reads)
+                size, large_reads = 0, self.workspace.large_reads
         yield from self._results(batch)
 
     def settle(self, context: Context, result: FileResult) -> Iterator[tuple[list[Finding], set[Hashable]]]:
@@ -90,9 +90,9 @@ class Checker:
             former=former,
         )
 
-    def _collect(self) -> None:
+    def _collect(self, *, has_read_data: bool) -> None:
         """The collector is paused. It runs once as much garbage is likely as the last time's share suggests."""
-        if (young := gc.get_count()[0]) > self._most_young:
+        if (young := gc.get_count()[0]) > (_MOST_GARBAGE // 10 if has_read_data else self._most_young):
             share = gc.collect(0) / young
             self._most_young = _MOST_GARBAGE / max(share, _LEAST_SHARE_OF_GARBAGE)
 
@@ -247,6 +247,7 @@ class FileCheck:
 
     def __init__(self, checker: Checker, job: Job, source: Source | None) -> None:
         self.job, self.source, self.trace = job, source, checker.workspace.trace
+        self.size = len(source.raw) if source else 0
         self._checker = checker
         self._is_foreign = source is None or source.is_foreign
         self._context, self._planner = checker.context_for(job.path), checker.planner_for(job.path)

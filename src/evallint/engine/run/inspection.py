@@ -93,23 +93,32 @@ class Inspection:
 
     @staticmethod
     def _run(plan: Plan, group: list[tuple[Inspection, Node]]) -> None:
-        workspace = group[0][0]._context.workspace
-        selections = [plan.unselected | plan.selectors.matches(root) for _, root in group]
-        for (inspection, root), selected in zip(group, selections, strict=True):
+        selections = [(each, root, plan.unselected | plan.selectors.matches(root)) for each, root in group]
+        for inspection, root, selected in selections:
             inspection._root = root
             if plan.seeks_misspellings:
                 inspection._report_misspellings(plan, root, is_related=any(selected.values()))
-        for index in sorted(set[int]().union(*selections)):
+        Inspection._run_steps(plan, selections)
+
+    @staticmethod
+    def _run_steps(plan: Plan, selections: list[tuple[Inspection, Node, dict[int, list[Node]]]]) -> None:
+        workspace = selections[0][0]._context.workspace
+        large_reads = workspace.large_reads
+        for index in sorted(set[int]().union(*(selected for _, _, selected in selections))):
             step = plan.step(index)
-            for (inspection, root), selected in zip(group, selections):  # noqa: B905 (a keyword is slower)
-                if index in selected:
-                    workspace.trace = inspection._trace
-                    count = inspection.apply(step, (root,) if step.over else selected[index])
-                    if step.is_required:
-                        count += inspection._report_gaps(step, root)
-                    if count and step.level:
-                        inspection.ran[step.id] = inspection.ran.get(step.id, 0) + count
-        for inspection, _ in group:
+            for inspection, root, selected in selections:
+                if index not in selected:
+                    continue
+                workspace.trace = inspection._trace
+                count = inspection.apply(step, (root,) if step.over else selected[index])
+                if step.is_required:
+                    count += inspection._report_gaps(step, root)
+                if count and step.level:
+                    inspection.ran[step.id] = inspection.ran.get(step.id, 0) + count
+                if workspace.large_reads != large_reads and len(selections) > 1:
+                    inspection._finish_alone(plan, root, selected, index)
+                    large_reads = workspace.large_reads
+        for inspection, _, _ in selections:
             for scratch in (
                 inspection._records,
                 inspection._knowing,
@@ -117,6 +126,13 @@ class Inspection:
                 inspection._faults,
             ):
                 scratch.clear()
+
+    def _finish_alone(self, plan: Plan, root: Node, selected: dict[int, list[Node]], done: int) -> None:
+        """It has read a table or a log, which is let go before another config reads its own."""
+        Inspection._run_steps(plan, [(self, root, {i: nodes for i, nodes in selected.items() if i > done})])
+        selected.clear()
+        if len(root.document.source.data) == 1:
+            self._context.once.forget()
 
     def apply(self, step: Step, nodes: Iterable[Node]) -> int:
         """On the selected nodes, or on the root for a check over the model. Gives how often it ran."""
