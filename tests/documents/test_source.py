@@ -255,3 +255,9 @@ def test_a_question_mark_starts_a_key_only_before_a_space(text, data, for_pyyaml
 
 def test_a_value_that_starts_with_a_question_mark_has_its_place():
     assert place("a: [b, ?x]", "a", 1) == (1, 8, 1, 10)
+
+
+def test_a_question_mark_elsewhere_keeps_its_meaning_and_its_message():
+    assert read("a: !t,?y 1").is_readable
+    assert "'?'" in read("a: > ?note\n  b\n").problems[0].message
+    assert read("a: {b: ?x}\nc: [").problems[0].start > len("a: {b: ?x}")

@@ -155,3 +155,15 @@ def test_an_ignored_module_that_appears_is_seen(surveyed, project):
     warm, cold = (evallint.check(["b.yaml", "group.yaml"], changed=True, cache=on) for on in (True, False))
     assert warm.findings == cold.findings
     assert not any("'shout'" in finding.message for finding in warm.findings)
+
+
+def test_a_link_to_a_file_whose_deletion_is_not_staged_is_reported(surveyed):
+    os.symlink("top.yaml", "link.yaml")
+    surveyed("add", ".")
+    Path("top.yaml").unlink()
+    assert ("link.yaml", "YAML.UNREADABLE") in {(f.file, f.rule) for f in evallint.check(".").findings}
+
+
+def test_a_broken_file_that_only_mentions_a_name_does_not_hide_its_clash(surveyed):
+    Path("top.yaml").write_text("group: top\ntask: [algebra")
+    assert names_clash()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from itertools import repeat
 from typing import Any
@@ -101,13 +100,18 @@ def parse(text: str, *, marked: bool, as_pyyaml: bool, sparse: bool = False) -> 
     """The documents of `text`. Raises Unreadable."""
     if text.endswith(" ") and text.rstrip(" ").endswith("\n"):
         text += "\n"  # Both parsers drop a last line of spaces from a block scalar unless it is ended.
-    if "?" in text and re.search(_STARTING_QUESTION_MARK, text) and _STAND_IN not in text:
-        if as_pyyaml:
-            with suppress(Unreadable):
-                return _parse(text, iter, marked, as_pyyaml, sparse)
-        text = re.sub(_STARTING_QUESTION_MARK, _STAND_IN, text)
-        return _parse(text, partial(map, _with_question_marks), marked, as_pyyaml, sparse)
-    return _parse(text, iter, marked, as_pyyaml, sparse)
+    if "?" not in text or not re.search(_STARTING_QUESTION_MARK, text) or _STAND_IN in text:
+        return _parse(text, iter, marked, as_pyyaml, sparse)
+    disguised = re.sub(_STARTING_QUESTION_MARK, _STAND_IN, text), partial(map, _with_question_marks)
+    readings: list[tuple[str, Mend]] = [(text, iter), disguised] if as_pyyaml else [disguised, (text, iter)]
+    problems = []
+    for reading in readings:
+        try:
+            return _parse(*reading, marked, as_pyyaml, sparse)
+        except Unreadable as error:
+            problems.append(error.problem)
+    # The reading that got further has met the real fault. Of two alike, the last speaks of the text as written.
+    raise Unreadable(max(reversed(problems), key=lambda problem: problem.start))
 
 
 def _with_question_marks(event: Any) -> Any:

@@ -147,7 +147,7 @@ class Workspace:
 
     def names_in(self, folder: str) -> list[str]:
         self._depend_on(os.path.join(folder, ""))
-        return [name for name, _ in _listing(folder)]
+        return [name for name, _, _ in _listing(folder)]
 
     def search(self, folder: str, *patterns: str, containing: str = "") -> list[str]:
         """The files that match, perhaps only those in which a regular expression is found.
@@ -329,11 +329,11 @@ def may_find(dependency: str, paths: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern.rpartition("/")[2]) for name in names for pattern in patterns)
 
 
-def _listing(folder: str) -> list[tuple[str, bool]]:
-    """Each name, and whether it is a folder."""
+def _listing(folder: str) -> list[tuple[str, bool, bool]]:
+    """Each name, whether it is a folder, and whether it is a link."""
     try:
         with os.scandir(folder) as entries:
-            return sorted((entry.name, entry.is_dir()) for entry in entries)
+            return sorted((entry.name, entry.is_dir(), entry.is_symlink()) for entry in entries)
     except (OSError, ValueError):
         return []
 

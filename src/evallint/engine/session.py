@@ -224,11 +224,10 @@ class Session:
         value = finding.identity.scalar or ""
         asked = [question for question in used if isinstance(question, tuple) and str(question[1]) in value]
         unread = sorted(self._unread.union(self._survey.unread if self._survey else ()))
-        for question in asked if unread and value else ():
-            word = re.compile(
-                rb"(?<![\w-])%s(?![\w-])" % re.escape(str(question[1]).encode(errors="replace"))
-            )
-            for path in unread if question[1] and not self.index().answer(question) else ():
+        defined = {question[1] for question in asked if unread and self.index().answer(question)}
+        for name in sorted({name for _, name in asked if name} - defined, key=str) if unread else ():
+            word = re.compile(rb"(?<![\w-])%s(?![\w-])" % re.escape(str(name).encode(errors="replace")))
+            for path in unread:
                 raw = self.workspace.read_untraced(path)
                 if isinstance(raw, bytes) and word.search(raw):
                     used.add(path)

@@ -114,7 +114,8 @@ def _unseen(links: list[str], seen: set[str]) -> Iterator[str]:
     """A second name for a file would make each of its ids look repeated."""
     for link in sorted(links):
         target = os.path.realpath(link)
-        if target not in seen and not os.path.isdir(target):
+        # git lists a deleted file until that is staged, and a link to it is then broken.
+        if (target not in seen or not os.path.lexists(target)) and not os.path.isdir(target):
             seen.add(target)
             yield link
 
