@@ -21,9 +21,8 @@ def read_file(path: str, flags: int = 0) -> bytes | OSError:
     try:
         handle = os.open(path, _READ_FLAGS | flags)
     except OSError as error:
-        return error.with_traceback(
-            None
-        )  # Or a caller that keeps it would keep its own frame, and all above it.
+        # With its traceback, a caller that keeps it would keep its own frame, and all above it.
+        return error.with_traceback(None)
     try:
         status = os.fstat(handle)
         if not stat.S_ISREG(status.st_mode):

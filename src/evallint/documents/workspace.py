@@ -243,7 +243,7 @@ class Workspace:
             self._searched[question] = self._search(question)
         return self._searched[question]
 
-    def _search(self, question: str, note: Callable[[str], object] = len) -> list[str]:
+    def _search(self, question: str, note: Callable[[str], object] = lambda _path: None) -> list[str]:
         """`note` is told of each folder, link and file on which the answer rests, before it is read."""
         from evallint.documents.globs import matching_paths
 

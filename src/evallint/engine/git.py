@@ -92,15 +92,13 @@ class Repository:
         watched = {prefix + entry[2:] for entry in os.fsdecode(done.stdout).split("\0") if entry[:1] == "H"}
         return watched - {each.path for each in self.differences(commit)}
 
-    def ask_early(self, *diffs: tuple[str, ...], with_listing: bool = False) -> None:
-        """Set git to work on another core, for `differences` and `listing` to take its answers later."""
-        for arguments in [
-            *((*_DIFF, *between, "--") for between in diffs),
-            *([_LIST] if with_listing else ()),
-        ]:
-            with suppress(EvallintError):  # It is met again where the answer is needed.
-                process = self._asked[arguments] = self._start(arguments)
-                weakref.finalize(self, _end, process)
+    def start_listing(self) -> None:
+        """Set git to work on another core. `listing` takes its answer later."""
+        self._ask_early(*_LIST)
+
+    def start_differences(self, *between: str) -> None:
+        """The same for `differences`."""
+        self._ask_early(*_DIFF, *between, "--")
 
     def ignores(self, folder: str) -> bool:
         return not self._run(
@@ -172,6 +170,11 @@ class Repository:
         if process.returncode not in allowed:
             raise EvallintError(f"git {arguments[0]} failed: {' '.join(os.fsdecode(errors).split())[:500]}")
         return subprocess.CompletedProcess(arguments, process.returncode, output, errors)
+
+    def _ask_early(self, *arguments: str) -> None:
+        with suppress(EvallintError):  # It is met again where the answer is needed.
+            process = self._asked[arguments] = self._start(arguments)
+            weakref.finalize(self, _end, process)
 
     def _start(self, arguments: tuple[str, ...]) -> subprocess.Popen[bytes]:
         try:

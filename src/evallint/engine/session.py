@@ -180,14 +180,13 @@ class Session:
             context = self.checker.context_for(path, lambda: index, self.former)
             self._late_figures[path] = context.figures
             for findings, used in self.checker.settle(context, self.results[path]):
-                yield findings and [cause for each in findings for cause in self._causes(each, used)], used
+                yield [cause for each in findings for cause in self._causes(each, used)], used
 
     def figures_in(self, path: str) -> list[bool]:
         """Whether each stated figure was recomputed, once the file's findings have been asked for."""
         result = self.results[path]
         late = self._late_figures.get(path, {}) if result.waiting else {}
-        keys = {*result.figures, *late} if result.figures or late else ()
-        return [result.figures.get(key) or late.get(key, False) for key in keys]
+        return [result.figures.get(key) or late.get(key, False) for key in {*result.figures, *late}]
 
     def findings_in(self, path: str) -> Iterator[Finding]:
         """All that checking a file finds, before anything is merged or hidden."""
@@ -212,7 +211,7 @@ class Session:
                 facts, self.checker.load_document, self._survey.facts if self._survey else None
             )
             self._outdated.clear()
-        if outdated := self._outdated and sorted(self._outdated):
+        if outdated := sorted(self._outdated):
             self.check(outdated, is_whole=False)
             self._index.update({path: self.results[path].facts for path in outdated})
             self._outdated.clear()
@@ -221,11 +220,13 @@ class Session:
 
     def _causes(self, finding: Finding, used: set[Hashable]) -> Iterable[Finding]:
         """A name that seems undefined may stand in a file that does not parse. That is then the one fault."""
+        unread = sorted(self._unread.union(self._survey.unread if self._survey else ()))
+        if not unread:
+            return [finding]
         value = finding.identity.scalar or ""
         asked = [question for question in used if isinstance(question, tuple) and str(question[1]) in value]
-        unread = sorted(self._unread.union(self._survey.unread if self._survey else ()))
-        defined = {question[1] for question in asked if unread and self.index().answer(question)}
-        for name in sorted({name for _, name in asked if name} - defined, key=str) if unread else ():
+        defined = {question[1] for question in asked if self.index().answer(question)}
+        for name in sorted({name for _, name in asked if name} - defined, key=str):
             word = re.compile(rb"(?<![\w-])%s(?![\w-])" % re.escape(str(name).encode(errors="replace")))
             for path in unread:
                 raw = self.workspace.read_untraced(path)

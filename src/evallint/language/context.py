@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from evallint.core.findings import Edit, Level, Location
@@ -104,8 +105,8 @@ class Context:
         self._former = former
 
     def knowing(self, invalid: Places) -> "Context":
-        view = object.__new__(Context)
-        vars(view).update(vars(self), invalid=invalid)
+        view = copy(self)
+        view.invalid = invalid
         return view
 
     def count_figure(self, node: Node, is_recomputed: bool) -> None:

@@ -57,10 +57,10 @@ class Change:
         self._session = session
         home, is_hook = session.home, session.options.changed
         if is_hook and session.repository:
-            session.repository.ask_early(session.hook_range)
-            session.repository.ask_early(
-                *([(session.hook_base,)] if session.hook_base else []), with_listing=True
-            )
+            session.repository.start_differences(*session.hook_range)
+            if session.hook_base:
+                session.repository.start_differences(session.hook_base)
+            session.repository.start_listing()
         self._within = home.files + home.folders if not is_hook else []
         self._changed = Changed(self._paths(), self._finds_otherwise)
         self.excluded = {path for path in self._changed.paths if path in session.policy.excluded}
@@ -170,12 +170,12 @@ class Change:
         if not (session.repository and listing and session.former and session.hook_base):
             return None
         with suppress(EvallintError):
-            between = (
-                []
-                if commit == session.hook_base
-                else session.repository.differences(commit, session.hook_base)
-            )
-            return {*session.former.overlay, *listing.unwatched, *(each.path for each in between)}
+            touched = {*session.former.overlay, *listing.unwatched}
+            if commit != session.hook_base:
+                touched.update(
+                    each.path for each in session.repository.differences(commit, session.hook_base)
+                )
+            return touched
         return None
 
     def _checked(self, paths: set[str]) -> list[str]:

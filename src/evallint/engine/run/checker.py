@@ -182,10 +182,7 @@ class Checker:
                 document = Document(Source(path, json.dumps(data).encode()), 0, data)
                 with suppress(Unreadable):
                     document = self.reader.view(document)
-                judged[id(data)] = (
-                    data,
-                    self.configs_in(document, self.context_for(path)),
-                )
+                judged[id(data)] = data, self.configs_in(document, self.context_for(path))
             for root, plan in judged[id(data)][1]:
                 below = key[len(root.path) :]
                 if key[: len(root.path)] == root.path and (
@@ -254,7 +251,7 @@ class FileCheck:
         self._views: list[Document] = []
         self._configs: list[tuple[Inspection, Node, Plan]] = []
         self._sources: list[Source] = []
-        """Its own, and those that it includes. None if only its facts are wanted."""
+        """Its own, and those that it includes. Empty if only its facts are wanted."""
         self._facts: list[StoredFact] = []
 
     @staticmethod
@@ -278,10 +275,8 @@ class FileCheck:
         return found
 
     def result(self, digest: str, findings: list[Finding]) -> FileResult:
-        policy, depends_on = (
-            self._checker.policy,
-            self._checker.workspace.dependencies() if self.trace else (),
-        )
+        policy = self._checker.policy
+        depends_on = self._checker.workspace.dependencies() if self.trace else ()
         if self._is_foreign or self.source is None:
             return FileResult(digest, depends_on, is_whole=True, is_foreign=True)
         is_unread = not self.source.is_readable
@@ -332,13 +327,11 @@ class FileCheck:
             self._is_foreign = not any(root.document.adapter or plan.is_wanted for root, plan in configs)
         if job.is_whole and not self._is_foreign:
             self._configs = [(Inspection(context, planner), root, plan) for root, plan in configs]
-            self._sources = [source]
-            if origins := [
-                each for view in self._views if view.origins for each in dict.fromkeys(view.origins.values())
-            ]:
-                self._sources += {
-                    each.source.path: each.source for each in origins if each.source.path != source.path
-                }.values()
+            sources = {source.path: source}
+            for view in self._views:
+                for origin in view.origins.values():
+                    sources.setdefault(origin.source.path, origin.source)
+            self._sources = list(sources.values())
 
     def _gather(self) -> None:
         for view in self._views:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from evallint.core.files import is_within, read_file
+from evallint.core.files import folder_of, is_within, read_file
 from evallint.core.findings import EvallintError
 from evallint.documents.text import MARKDOWN
 from evallint.engine.git import Listing, Repository
@@ -62,9 +62,8 @@ class Discovery:
 
         prefix, wanted = os.path.join(folder, ""), (*self.suffixes, "/")
         paths = [path for path in listing.files if path.startswith(prefix) and path.lower().endswith(wanted)]
-        folders = {path.rpartition(os.sep)[0] for path in paths}
-        if closed := {each for each in folders if not is_entered(each or os.sep)}:
-            paths = [path for path in paths if path.rpartition(os.sep)[0] not in closed]
+        if closed := {each for each in set(map(folder_of, paths)) if not is_entered(each)}:
+            paths = [path for path in paths if folder_of(path) not in closed]
         if self._excluded:
             paths = [path for path in paths if path not in self._excluded]
         # A repository within this one is listed as an untracked folder, and is another project.

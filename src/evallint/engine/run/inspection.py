@@ -47,7 +47,7 @@ class Inspection:
         self._pending: dict[str, Places] = {}
         self._knowing: dict[frozenset[str], Context] = {}
         self._records: dict[tuple[str, Context], list[Node]] = {}
-        self._root: Node | None = None
+        self._root_path: Path = ()
         for rule_id, subject, fault in marks:
             self._mark(rule_id, tuple(subject), tuple(fault))
 
@@ -57,7 +57,7 @@ class Inspection:
 
     @staticmethod
     def run_together(configs: Iterable[tuple[Inspection, Node, Plan]]) -> None:
-        """Each step runs on all the configs before the next, since a CPU is a third quicker at what it just did."""
+        """Each step runs on all the configs before the next, since a CPU is quicker at what it just did."""
         by_plan: dict[Plan, list[tuple[Inspection, Node]]] = {}
         for inspection, root, plan in configs:
             inspection._context.workspace.trace = inspection._trace
@@ -95,7 +95,7 @@ class Inspection:
     def _run(plan: Plan, group: list[tuple[Inspection, Node]]) -> None:
         selections = [(each, root, plan.unselected | plan.selectors.matches(root)) for each, root in group]
         for inspection, root, selected in selections:
-            inspection._root = root
+            inspection._root_path = root.path
             if plan.seeks_misspellings:
                 inspection._report_misspellings(plan, root, is_related=any(selected.values()))
         Inspection._run_steps(plan, selections)
@@ -240,7 +240,7 @@ class Inspection:
                     self._finding(step.id, step.level, _worded(step, subject, failure, context), failure)
                 )
             # A rule on a whole config has fired where its finding is.
-            is_whole = subject.path == (self._root.path if self._root else ())
+            is_whole = subject.path == self._root_path
             self._mark(step.id, failure.node.path if is_whole else subject.path, failure.node.path)
 
     def _report_gaps(self, step: Step, root: Node) -> int:

@@ -17,7 +17,7 @@ from evallint.core.findings import SEVERITY, EvallintError, Level
 from evallint.core.resources import imported
 from evallint.documents.nodes import Node
 from evallint.documents.text import Path
-from evallint.engine.packs.rules import Check, FactKind, Pack, Rule, named_rules
+from evallint.engine.packs.rules import Check, FactKind, Pack, Rule
 from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.compiler import Compiler, Term
 from evallint.language.context import Context, Failure, NeedsProject
@@ -53,9 +53,8 @@ class Step:
     @cached_property
     def failures(self) -> Callable[[Node, Context], list[Failure]]:
         if self.check.assertion:
-            return MethodType(
-                failures_of, self.compiled(self.check.assertion)
-            )  # Quicker to call than a partial.
+            # A bound method is quicker to call than a partial.
+            return MethodType(failures_of, self.compiled(self.check.assertion))
         native = imported(self.check.native)
         return lambda node, context: list(native(context, node))
 
@@ -323,10 +322,7 @@ class Planner:
 
     def _meant_by(self, patterns: tuple[str, ...], is_catch_all: bool) -> frozenset[str]:
         """A rule yields only to what is reported, but a catch-all would repeat a fault whose rule is off."""
-        rules, ids = self.policy.rules, self.policy.ids
-        found = frozenset(
-            i for each in patterns for i in ([each] if each in rules else named_rules(each, ids))
-        )
+        found = frozenset(rule_id for each in patterns for rule_id in self.policy.rules_named(each))
         return found if is_catch_all else frozenset(self.levels.keys() & found)
 
     def _reached(self, root: Node) -> set[Path]:

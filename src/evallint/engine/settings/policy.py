@@ -88,6 +88,9 @@ class Policy:
     def schema(self, path: str) -> "Schema":
         return self._loaded_schemas(path)
 
+    def rules_named(self, pattern: str) -> list[str]:
+        return [pattern] if pattern in self.rules else named_rules(pattern, self.ids)
+
     def profile_of(self, path: str) -> Profile:
         steers = bool(self.own_ids) and (path in self.steering_files or path.endswith(FILE_NAMES[:2]))
         if not (self._overrides or self._patterns or steers):
@@ -167,7 +170,7 @@ class Policy:
         return Layer(selected, expand(_listed(given.get("ignore"))), levels)
 
     def _expand(self, pattern: str, on_command_line: bool, must_run: bool) -> list[str]:
-        found = [pattern] if pattern in self.rules else named_rules(pattern, self.ids)
+        found = self.rules_named(pattern)
         if not found and (must_run or not named_rules(pattern, self.known_ids)):
             raise unknown_rule(pattern, self.ids, None if on_command_line else self.settings.locate(pattern))
         return found
@@ -207,7 +210,7 @@ class Policy:
             errors += (
                 unknown_rule(pattern, self.ids, rule.location)
                 for pattern in (*rule.unless, *rule.validated_by)
-                if not named_rules(pattern, self.ids) and not named_rules(pattern, self.known_ids)
+                if not self.rules_named(pattern) and not named_rules(pattern, self.known_ids)
             )
             for name in set(rule.facts) - kinds:
                 advice = did_you_mean(name, kinds) or "declare it under `facts:`"
