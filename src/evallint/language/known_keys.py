@@ -78,10 +78,12 @@ class KnownKeys:
         found: list[tuple[Path, dict[str, int]]] = []
         if self.is_container():
             self._search(root.value, (), found)
-        rivals = Counter((path[:-1], known) for path, close in found for known in close) if found else None
+        if not found:
+            return
+        rivals = Counter((path[:-1], known) for path, close in found for known in close)
         for path, close in found:
             is_certain = len(close) == 1 and all(
-                proof < _FAR and rivals and rivals[path[:-1], key] == 1 for key, proof in close.items()
+                proof < _FAR and rivals[path[:-1], key] == 1 for key, proof in close.items()
             )
             yield root.document.at(root.path + path), list(close), is_certain
 
