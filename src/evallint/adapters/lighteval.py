@@ -261,7 +261,8 @@ class _Task:
 
     @computed
     def _columns(self) -> Callable[[str, str], list[Any]]:
-        from evallint.adapters.tables import TableError, open_table, read_nested
+        from evallint.adapters.table_layout import TableError
+        from evallint.adapters.tables import open_table, read_nested
 
         @cache
         def column(name: str, key: str) -> list[Any]:

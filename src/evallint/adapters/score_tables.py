@@ -13,7 +13,8 @@ from itertools import islice
 import numpy as np
 
 from evallint.adapters import reported
-from evallint.adapters.tables import TableError, open_table, read_columns, row_lines
+from evallint.adapters.table_layout import TableError, row_lines
+from evallint.adapters.tables import open_table, read_columns
 from evallint.core.findings import EvallintError, Location
 from evallint.core.spelling import fold, listing
 from evallint.documents.nodes import Document, Spot

@@ -12,14 +12,31 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple, TextIO, TypeVar
+from typing import Any, TypeVar
 
 import duckdb
 import numpy as np
 
+from evallint.adapters.table_layout import (
+    BLANKS,
+    FALSE,
+    JSON_LINES,
+    NUMBER,
+    ORDINARY_ROW_BYTES,
+    TRUE,
+    TableError,
+    TableFile,
+    blocks_of,
+    line_of,
+    open_delimited,
+    open_quote,
+    records_under_header,
+    row_bytes_for,
+    row_lines,
+)
 from evallint.core.files import MAX_LOG_BYTES
 from evallint.core.spelling import fold, listing
 from evallint.documents.nodes import Node
@@ -33,16 +50,9 @@ from evallint.stats.arrays import MAX_MAGNITUDE, Floats
 T = TypeVar("T")
 
 MAX_ROWS = 10_000_000
-MAX_ROW_BYTES = 100_000_000
 MAX_KEYS = 10_000
-_ORDINARY_ROW_BYTES = 2_000_000
-_BLOCK_BYTES = 2**16
-_HEADER_WITHIN = 20
-_LONGEST_HEADER = 100_000
 _FEW_LEVELS = 12
-_SEPARATORS = ",;\t|"
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
-_JSON_LINES = (".jsonl", ".ndjson")
 _PARQUET = (".parquet", ".pq")
 _LFS_POINTER = b"version https://git-lfs"
 _ARCHIVES = (b"PK\x03\x04", b"\x1f\x8b")
@@ -59,32 +69,15 @@ _PARQUET_READER = "read_parquet($path, hive_partitioning = false)"
 _CSV_READER = """read_csv($path, columns = $columns, delim = $separator, skip = 1, header = false,
     quote = '"', escape = '"', max_line_size = $row_bytes, buffer_size = $buffer_bytes,
     auto_detect = false, compression = 'none', hive_partitioning = false)"""
-
-# Quoting as DuckDB reads it. The csv module cannot read a long cell without a process-wide setting.
-_QUOTED = r' ?"[^"]*+"(?: *"[^"]*+")*+'
-_CELL = {s: re.compile(rf"[{s}]({_QUOTED})?+([^{s}]*+)") for s in _SEPARATORS}
-_ENDS_IN_QUOTE = {
-    s: re.compile(rf'(?:(?:{_QUOTED}(?! *")|(?! ?"))[^{s}]*+[{s}])*+(?:{_QUOTED} *| ?)"[^"]*+')
-    for s in _SEPARATORS
-}
-_MAY_END_IN_QUOTE = re.compile(rb'"(?<![^,;\t| \r\n]")(?:[^"\r\n]++|" *")*+[\r\n]')
-_SPACES_ALONE = re.compile(rb"\n ++(?![^\r\n])")
-
-_BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none")
-_TRUE = ("true", "yes")
-_FALSE = ("false", "no")
-# This decides what a number is, since DuckDB's cast also takes the likes of +-1 and 1_0.
-_NUMBER = "[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+|[ \u00a0\u202f]?%)?"
-_OUTCOME = re.compile("|".join((_NUMBER, *_TRUE, *_FALSE)))
 # NaN stands for a blank, and infinity for text that is no number. 0 and 1 come first for speed.
 _AS_NUMBER = f"""case
     when {{cell}} is null then 'nan'::double
     when {{cell}} = '0' then 0
     when {{cell}} = '1' then 1
-    when not regexp_full_match({{cell}}, '[\\s\\pZ]*{_NUMBER}[\\s\\pZ]*') then case
-        when lower(trim({{cell}})) in {_BLANKS} then 'nan'::double
-        when lower(trim({{cell}})) in {_TRUE} then 1
-        when lower(trim({{cell}})) in {_FALSE} then 0
+    when not regexp_full_match({{cell}}, '[\\s\\pZ]*{NUMBER}[\\s\\pZ]*') then case
+        when lower(trim({{cell}})) in {BLANKS} then 'nan'::double
+        when lower(trim({{cell}})) in {TRUE} then 1
+        when lower(trim({{cell}})) in {FALSE} then 0
         else 'inf'::double
     end
     when {{is_ambiguous}} then 'inf'::double
@@ -93,37 +86,6 @@ _AS_NUMBER = f"""case
         try_cast(translate(regexp_replace(trim({{cell}}), '\\pZ?%', 'e-2'), ',−', '.-') as double),
         'inf'::double)
 end"""
-
-
-class TableError(Exception):
-    """The file cannot be read as a table; the message says why."""
-
-
-class TableFile(NamedTuple):
-    path: str
-    header: list[str]
-    separator: str = ""
-    lines_before_rows: int = 0
-    row_bytes: int = _ORDINARY_ROW_BYTES
-    """No row is longer."""
-    has_multiline_cells: bool = False
-    has_untidy_lines: bool = False
-    """Lines end in more than one way, or one holds only spaces."""
-    doubled_keys: Mapping[str, int] = {}
-    """Keys that a JSON object has twice, each with the first such row."""
-
-    @property
-    def is_json_lines(self) -> bool:
-        return self.path.lower().endswith(_JSON_LINES)
-
-
-class _Record(NamedTuple):
-    """A row of a CSV or TSV file, as it is written."""
-
-    first_line: int
-    last_line: int
-    text: str
-    is_closed: bool = True
 
 
 def open_table(path: str, expected: Collection[str]) -> TableFile:
@@ -136,15 +98,15 @@ def open_table(path: str, expected: Collection[str]) -> TableFile:
         raise TableError("it is a Git LFS pointer, not the table itself; run `git lfs pull`")
     if suffix in _PARQUET:
         return _open_parquet(path)
-    if suffix not in _DELIMITED + _JSON_LINES:
+    if suffix not in _DELIMITED + JSON_LINES:
         raise TableError(f"its name does not end in {listing(('.csv', '.tsv', '.jsonl', '.parquet'), 'or')}")
     if start.startswith(_ARCHIVES):
         raise TableError("it is a workbook or a compressed file; save it as plain text, or as Parquet")
     if b"\0" in start:
         raise TableError(f"it is not UTF-8 text; save it as {'CSV ' if suffix in _DELIMITED else ''}UTF-8")
-    if suffix in _JSON_LINES:
+    if suffix in JSON_LINES:
         return _open_json_lines(path)
-    return _open_delimited(path, {fold(name) for name in expected})
+    return open_delimited(path, {fold(name) for name in expected})
 
 
 def read_columns(
@@ -190,17 +152,6 @@ def read_nested(file: TableFile, column: int, key: str = "") -> list[Any]:
     return values
 
 
-def row_lines(file: TableFile) -> Iterator[int]:
-    """The line on which each row starts. A Parquet file has none."""
-    if file.separator:
-        for record in _records_under_header(file):
-            if record.text.strip(f' "{file.separator}') or any(_cells(record, file.separator)):
-                yield record.first_line
-    elif file.is_json_lines:
-        with _as_text(file.path) as stream:
-            yield from (number for number, line in enumerate(stream, 1) if line.strip())
-
-
 class PanelTable:
     """The file that `panel.data` names. What keeps it from being read is a fault of that key."""
 
@@ -236,10 +187,6 @@ class PanelTable:
         return NoValue(Failure(self._data, f"{label_of(self._data)} cannot be read: {cause}"), "table")
 
 
-def _line_of(file: TableFile, row: int) -> int:
-    return next(islice(row_lines(file), row, None), row + 1)
-
-
 def _open_parquet(path: str) -> TableFile:
     """The names come from the file's schema, since DuckDB renames those that differ only in case."""
     with _database(TableFile(path, [])) as (database, name):
@@ -256,7 +203,7 @@ def _open_parquet(path: str) -> TableFile:
 
 def _open_json_lines(path: str) -> TableFile:
     """Every line is looked at, since a key may first appear on the last."""
-    file = TableFile(path, [], row_bytes=_row_bytes(map(len, _blocks(path))))
+    file = TableFile(path, [], row_bytes=row_bytes_for(map(len, blocks_of(path))))
     # A line that is no object counts as having the key NULL.
     query = f"""
         with lines as (select json, row_number() over () - 1 as n from {_JSON_READER}),
@@ -275,168 +222,10 @@ def _open_json_lines(path: str) -> TableFile:
         raise TableError(f"its objects have more than {MAX_KEYS:,} different keys")
     for key, row, _ in keys:
         if key is None:
-            raise TableError(f"line {_line_of(file, row)} is not a JSON object; expected one on each line")
+            raise TableError(f"line {line_of(file, row)} is not a JSON object; expected one on each line")
     return file._replace(
         header=[key for key, _, _ in keys], doubled_keys={key: row for key, _, row in keys if row is not None}
     )
-
-
-def _open_delimited(path: str, expected: set[str]) -> TableFile:
-    """DuckDB's own detection is not used: it takes a ragged row for the header and drops all above it."""
-    with _as_text(path) as stream:
-        lines = [line[:_LONGEST_HEADER] for line in stream.readlines(_LONGEST_HEADER)]
-    readings = [
-        (_cells(record, separator), separator, record)
-        for separator in _SEPARATORS
-        for record in islice(_records(lines, separator), _HEADER_WITHIN)
-    ]
-    if not any(any(cells) for cells, _, _ in readings):
-        raise TableError("it is empty")
-    header, separator, record = max(
-        readings,
-        key=lambda reading: (
-            len(expected & set(map(fold, reading[0]))),
-            sum(map(bool, reading[0])),
-            -reading[2].first_line,
-        ),
-    )
-    file = TableFile(path, [name.strip() for name in header], separator, record.last_line)
-    if record.last_line > record.first_line or not record.is_closed:
-        first_row = next(_records_under_header(file), _Record(0, 0, ""))
-        _refuse_stray_quotes(file, record, like=first_row)
-    return _surveyed(file)
-
-
-def _surveyed(file: TableFile) -> TableFile:
-    """Searches of the bytes, so that only a file with line breaks in its cells is parsed twice."""
-    sizes, line_ends = [], set()
-    is_multiline = has_spaces_alone = False
-    for block in _blocks(file.path):
-        sizes.append(len(block))
-        line_ends |= _line_ends(block)
-        if not is_multiline and b'"' in block:
-            is_multiline = bool(_MAY_END_IN_QUOTE.search(block))
-        if not has_spaces_alone and b" " in block:
-            has_spaces_alone = bool(_SPACES_ALONE.search(b"\n" + block))
-    return file._replace(
-        row_bytes=_row_bytes(_checked_sizes(file) if is_multiline else sizes),
-        has_multiline_cells=is_multiline,
-        has_untidy_lines=has_spaces_alone or len(line_ends) > 1,
-    )
-
-
-def _line_ends(block: bytes) -> set[str]:
-    if b"\r" not in block:
-        return {"LF"}
-    both = block.count(b"\r\n")
-    counts = {"CRLF": both, "CR": block.count(b"\r") - both, "LF": block.count(b"\n") - both}
-    return {name for name, count in counts.items() if count}
-
-
-def _records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[_Record]:
-    ends_in_quote = _ENDS_IN_QUOTE[separator].fullmatch
-    held: list[str] = []
-    size = 0
-    for line in lines:
-        is_open = bool(held)
-        if '"' in line:
-            is_open = bool(ends_in_quote('"' + line if is_open else line))
-        held.append(line)
-        size += len(line)
-        if not is_open:
-            yield _Record(first_line, first_line + len(held) - 1, "".join(held).rstrip("\r\n"))
-            first_line += len(held)
-            held, size = [], 0
-        elif size > MAX_ROW_BYTES:
-            break
-    if held:
-        yield _Record(first_line, first_line + len(held) - 1, "".join(held), is_closed=False)
-
-
-def _records_under_header(file: TableFile) -> Iterator[_Record]:
-    with _as_text(file.path) as stream:
-        lines = islice(stream, file.lines_before_rows, None)
-        yield from _records(lines, file.separator, file.lines_before_rows + 1)
-
-
-def _cells(record: _Record, separator: str) -> list[str]:
-    """Without their quotes, or spaces at the end."""
-    found = _CELL[separator].findall(separator + record.text)
-    return [(quoted.replace('"', "", 1)[:-1].replace('""', '"') + bare).rstrip(" ") for quoted, bare in found]
-
-
-def _checked_sizes(file: TableFile) -> Iterator[int]:
-    """The bytes in each row and its line end, once its quotes are found to be sound."""
-    for record in _records_under_header(file):
-        if record.last_line > record.first_line or not record.is_closed:
-            _refuse_stray_quotes(file, record, like=record)
-        yield len(record.text.encode()) + 2
-
-
-def _refuse_stray_quotes(file: TableFile, record: _Record, like: _Record) -> None:
-    """Two stray quotes make a valid cell of all between them. Only the look of its lines gives it away."""
-    if not record.is_closed:
-        raise TableError(_open_quote(f"line {record.first_line}"))
-    separator, width = file.separator, len(file.header)
-    if record.text.count(separator) < 2 * (width - 1):
-        return
-    cells = _cells(record, separator)
-    model = cells if like is record else _cells(like, separator)
-    for position, cell in enumerate(cells):
-        if "\n" not in cell and "\r" not in cell:
-            continue
-        before, after = cells[:position], cells[position + 1 :]
-        first, *middle, last = cell.replace("\r", "\n").split("\n")
-        rows = [
-            before + first.rsplit(separator, len(after)),
-            *(line.split(separator) for line in middle if line.strip()),
-            last.split(separator) + after,
-        ]
-        alike = sum(len(row) == width and _are_alike(row, model, position) for row in rows)
-        if 2 * alike > len(rows):
-            raise TableError(
-                f"quotes join lines {record.first_line} to {record.last_line} into one row, but those lines "
-                'look like rows of their own; write a value that has a quote in it as "5"" wide", or, if '
-                "this is one row, save the table as JSON Lines or Parquet"
-            )
-
-
-def _are_alike(row: list[str], model: list[str], text_column: int) -> bool:
-    """Whether two rows have numbers in the same columns. Prose is told by the space after its commas."""
-    has_evidence = False
-    for position, (cell, other) in enumerate(zip(row, model, strict=False)):
-        word, other_word = cell.strip().lower(), other.strip().lower()
-        if word in _BLANKS or other_word in _BLANKS:
-            continue
-        if cell.startswith(" ") and not other.startswith(" "):
-            return False
-        if position != text_column:
-            if bool(_OUTCOME.fullmatch(word)) != bool(_OUTCOME.fullmatch(other_word)):
-                return False
-            has_evidence = True
-    return has_evidence
-
-
-def _open_quote(place: str) -> str:
-    return (
-        f"{place} has a quote that is not closed, or text after a closing quote; "
-        'write a value that has a quote in it as "5"" wide"'
-    )
-
-
-def _blocks(path: str) -> Iterator[bytes]:
-    """The file in pieces that end where a line does."""
-    with open(path, "rb") as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            yield block + stream.readline(MAX_ROW_BYTES)
-
-
-def _row_bytes(sizes: Iterable[int]) -> int:
-    """DuckDB must be told how long a row may be, and sets that much memory aside."""
-    longest = max(sizes, default=0)
-    if longest > MAX_ROW_BYTES:
-        raise TableError(f"it has a row longer than {MAX_ROW_BYTES // 10**6} MB")
-    return max(longest + _BLOCK_BYTES, _ORDINARY_ROW_BYTES)
 
 
 def _as_code(position: int, levels: int) -> str:
@@ -466,18 +255,13 @@ def _first_bytes(path: str) -> bytes:
         return stream.read(len(_LFS_POINTER))
 
 
-def _as_text(path: str) -> TextIO:
-    # Only the layout is read from this. DuckDB reports a byte that is not UTF-8, with its line.
-    return open(path, encoding="utf-8-sig", errors="replace", newline="")
-
-
 def _rows_of(file: TableFile, positions: Collection[int]) -> tuple[str, dict[str, Any]]:
     """A `from` clause that has at least these columns, and its parameters other than $path."""
     if file.is_json_lines:
         keys = [file.header[i] for i in positions]
         for key in keys:
             if key in file.doubled_keys:
-                line = _line_of(file, file.doubled_keys[key])
+                line = line_of(file, file.doubled_keys[key])
                 raise TableError(f"line {line} has the key {key!r} more than once; keep one")
         # JSON pointers are exact, while DuckDB matches the names of columns in any case.
         pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
@@ -493,7 +277,7 @@ def _rows_of(file: TableFile, positions: Collection[int]) -> tuple[str, dict[str
         "columns": dict.fromkeys(names, "varchar"),
         "separator": file.separator,
         "row_bytes": file.row_bytes,
-        "buffer_bytes": max(16 * _ORDINARY_ROW_BYTES, 2 * file.row_bytes),
+        "buffer_bytes": max(16 * ORDINARY_ROW_BYTES, 2 * file.row_bytes),
     }
 
 
@@ -536,7 +320,7 @@ def _database(file: TableFile) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]
         with _plain_file(file) as path, duckdb.connect(config=_SETTINGS) as database:
             database.execute("set enable_progress_bar = false")
             # Threads must guess where a row starts, each holds a buffer of rows, and they reorder JSON Lines.
-            if file.has_multiline_cells or file.row_bytes > _ORDINARY_ROW_BYTES or file.is_json_lines:
+            if file.has_multiline_cells or file.row_bytes > ORDINARY_ROW_BYTES or file.is_json_lines:
                 database.execute("set threads = 1")
             database.execute("set allowed_paths = ?", [[path]])
             database.execute("set enable_external_access = false")
@@ -569,7 +353,7 @@ def _in_plain_words(file: TableFile, message: str) -> str:
     place = "a line"
     if file.separator and (counted := re.search(r"Line: (\d+)", message)):
         # DuckDB counts the header, and every row, as one line.
-        record = next(islice(_records_under_header(file), max(int(counted[1]) - 2, 0), None), None)
+        record = next(islice(records_under_header(file), max(int(counted[1]) - 2, 0), None), None)
         place = f"line {record.first_line if record and counted[1] != '1' else counted[1]}"
     if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
         if int(widths[2]) < int(widths[1]):
@@ -580,5 +364,5 @@ def _in_plain_words(file: TableFile, message: str) -> str:
     if "Invalid unicode" in message:
         return f"{place} is not UTF-8; save the file as CSV UTF-8"
     if "unterminated quote" in message:
-        return _open_quote(place)
+        return open_quote(place)
     return message.partition("\n")[0].partition("Error: ")[2].rstrip(". ")[:300]

@@ -9,7 +9,8 @@ import math
 import duckdb
 import pytest
 
-from evallint.adapters.tables import TableError, open_table, read_columns, row_lines
+from evallint.adapters.table_layout import TableError, row_lines
+from evallint.adapters.tables import open_table, read_columns
 
 CLAIM = "where: {model: new}, counts: 6/7, estimate: 0.875"
 SAVED_WELL = {
@@ -245,7 +246,7 @@ def test_prose_that_wraps_after_a_comma_is_one_cell(read):
 
 
 def test_a_row_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(f"{open_table.__module__}.MAX_ROW_BYTES", 10**6)
+    monkeypatch.setattr("evallint.adapters.table_layout.MAX_ROW_BYTES", 10**6)
     with pytest.raises(TableError, match="a row longer than 1 MB"):
         read("q,mention\n" + "a" * 10**6 + ",1\n")
 
