@@ -17,8 +17,8 @@ inputs:
     description: A file to write the report to.
     default: ""
   python-version:
-    description: The Python that runs evallint; 3.11 or later.
-    default: "3.12"
+    description: The Python that runs evallint; 3.15 or later.
+    default: "3.15"
 runs:
   using: composite
   steps:

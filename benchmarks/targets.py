@@ -29,7 +29,7 @@ class Row(NamedTuple):
     ours: Command | Typing
     peer: Command
     target: float
-    confirm: Callable[["Row"], None]
+    confirm: Callable[[Row], None]
     megabytes: int | None = None
 
 

@@ -40,7 +40,7 @@ def names_in(wheel: zipfile.ZipFile, release: Release) -> dict[str, str]:
             continue
         try:
             config = load(path)
-        except (KeyError, AttributeError, yaml.YAMLError):
+        except KeyError, AttributeError, yaml.YAMLError:
             print(f"{release.name} skips {path}", file=sys.stderr)
             continue
         if isinstance(config.get("task"), list) and "group" in config:

@@ -7,12 +7,12 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+lazy from evallint.cli.main import PIPE_CLOSED, main
+
 
 def console() -> NoReturn:
     # Documents are trees, and a run is short. The collector would only walk each new module and file again.
     gc.disable()
-    from evallint.cli.main import PIPE_CLOSED, main
-
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,25 +1,22 @@
 """The functions that Python programs call."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evallint.commands.check import run
 from evallint.core.findings import SEVERITY, EvallintError, Level
 from evallint.engine.report import Report, relative_to
 from evallint.engine.settings.options import Options
+lazy from evallint.analysis.comparison import Comparison
+lazy from evallint.analysis.rank import Ranking
+lazy from evallint.analysis.terms import Terms, terms_of
+lazy from evallint.commands.audit import Audit, audit_paths
+lazy from evallint.commands.compare import compare_files, rank_files
 
-if TYPE_CHECKING:
-    from evallint.analysis.comparison import Comparison
-    from evallint.analysis.rank import Ranking
-    from evallint.analysis.terms import Terms
-    from evallint.commands.audit import Audit
-
-Words = str | Iterable[str]
-PathName = str | os.PathLike[str]
-PathNames = PathName | Iterable[PathName]
+type Words = str | Iterable[str]
+type PathName = str | os.PathLike[str]
+type PathNames = PathName | Iterable[PathName]
 
 
 def check(
@@ -72,8 +69,6 @@ def compare(
     config: PathName | None = None,
 ) -> Comparison:
     """As `evallint compare`: the baseline, then each candidate. Raises EvallintError where that exits with 2."""
-    from evallint.commands.compare import compare_files
-
     terms = _terms(metrics, varies, assume, gate, margin, alpha, cluster, lower_is_better)
     return compare_files(_names(*operands), terms, _optional(config))
 
@@ -89,8 +84,6 @@ def rank(
     config: PathName | None = None,
 ) -> Ranking:
     """As `evallint rank`. Raises EvallintError where that exits with 2."""
-    from evallint.commands.compare import rank_files
-
     terms = _terms(metrics, varies, assume, None, None, alpha, cluster, lower_is_better)
     return rank_files(_names(*operands), terms, _optional(config))
 
@@ -99,8 +92,6 @@ def audit(
     paths: PathNames = ".", *, config: PathName | None = None, changed_since: str | None = None
 ) -> Audit:
     """The compliance checklist and recomputed figures of each config, as `evallint audit` gives them."""
-    from evallint.commands.audit import audit_paths
-
     return audit_paths(_operands(paths), Options(config=_optional(config), changed_since=changed_since))
 
 
@@ -111,8 +102,6 @@ def _operands(paths: PathNames) -> list[str]:
 
 
 def _terms(metrics: Words, varies: Words, assume: Words, *others: Any) -> Terms:
-    from evallint.analysis.terms import terms_of
-
     return terms_of(_names(metrics), _ids(varies), _ids(assume), *others)
 
 

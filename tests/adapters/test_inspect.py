@@ -10,10 +10,10 @@ import struct
 import tracemalloc
 import zipfile
 import zlib
+from compression import zstd
 from pathlib import Path
 
 import pytest
-import zstandard
 
 from evallint.analysis.comparability import align
 from evallint.builtin import registry
@@ -47,9 +47,7 @@ def archive(members, method=93, stated_size=None):
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_STORED if method == 93 else method) as file:
         for name, value in members.items():
             raw = value if isinstance(value, bytes) else json.dumps(value).encode()
-            file.writestr(
-                name, zstandard.compress(raw[:9]) + zstandard.compress(raw[9:]) if method == 93 else raw
-            )
+            file.writestr(name, zstd.compress(raw[:9]) + zstd.compress(raw[9:]) if method == 93 else raw)
             entry = file.getinfo(name)
             entry.compress_type, entry.CRC = method, zlib.crc32(raw)
             entry.file_size = stated_size if stated_size and name == "summaries.json" else len(raw)

@@ -37,7 +37,7 @@ class Case(NamedTuple):
         """None if it is not YAML."""
         try:
             return yaml.load(self.text, Loader)
-        except (yaml.YAMLError, ValueError):
+        except yaml.YAMLError, ValueError:
             return None
 
     def write(self, folder, release):

@@ -34,7 +34,7 @@ def p_values(events, rows, paired, resamples, seed):
     """One-tailed, since then every rejection is a promotion and the whole of alpha is at stake."""
     x, y = events / rows
     means = Design(arm(x), arm(y), paired)
-    ratios = Design(*map(arm, events, rows), paired)
+    ratios = Design(*map(arm, events, rows, strict=True), paired)
     estimate = clustered_estimate(means)
     percentile = percentile_p(means, resamples, seed)
     permutation = paired_permutation if paired else unpaired_permutation

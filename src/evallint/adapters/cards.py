@@ -1,7 +1,5 @@
 """Finding the written card that `id`, `id@version` or `file#id` names."""
 
-from __future__ import annotations
-
 from evallint.core.spelling import Suggester, counted, listing
 from evallint.documents.nodes import Node
 from evallint.documents.source import Source

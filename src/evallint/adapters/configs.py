@@ -1,7 +1,5 @@
 """Recognising a document that names cards or runs. Every document is asked, so this imports little."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,6 +7,7 @@ from functools import lru_cache
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, function
+lazy from evallint.model.written_card import is_stated
 
 
 def _is_comparison(node: Node) -> bool:
@@ -45,8 +44,6 @@ def names_cards(context: Context, root: Node) -> bool:
 @function(nodes=True, implicit_value=True)
 def unstated(context: Context, block: Node, keys: Node) -> list[str]:
     """Those of the keys that have no real value. One whose fault is already reported is not among them."""
-    from evallint.model.written_card import is_stated
-
     written = block.document.at(block.path)
     fields = ((key.value, written[key.value]) for key in keys.items() if key.text)
     return [key for key, node in fields if not is_stated(key, node) and not context.is_invalid(node)]

@@ -1,7 +1,5 @@
 """A record of Every Eval Ever: results from any framework or leaderboard, and perhaps their items."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import math
@@ -9,7 +7,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from evallint.adapters import reported
@@ -21,7 +19,7 @@ from evallint.documents.nodes import Document, Node
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.model.card import Incidental, Unrecorded
-from evallint.model.field import Field, NoValue, computed, derive, flag, whole_count
+from evallint.model.field import Field, NoValue, derive, flag, whole_count
 from evallint.model.run import Items, Result, Run
 
 _GAP = Unrecorded("an Every Eval Ever record need not state it")
@@ -174,13 +172,13 @@ class _Samples:
             (0, "evaluation_result_id") if any(row.result_id for row in rows) else (1, "evaluation_name")
         )
         owners = Counter(each[key].text for each in entries)
-        if owners.keys().isdisjoint(row[position] for row in rows) or owners[entry[key].text] > 1:
+        if not any(row[position] in owners for row in rows) or owners[entry[key].text] > 1:
             raise self._fault(
                 "has rows that cannot be matched with one result, by evaluation_result_id or by name"
             )
         return [row for row in rows if row[position] == entry[key].text]
 
-    @computed
+    @cached_property
     def _rows(self) -> Field[list[_Row]]:
         return derive(self._stated, self._read)
 
@@ -222,7 +220,7 @@ class _Samples:
     def _row(self, line: bytes, number: int) -> _Row:
         try:
             row = self._root.holding(json.loads(line))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             row = self._root.holding(None)
         if not row["evaluation"].exists:
             raise self._fault(f"has something other than an item on line {number:,}")

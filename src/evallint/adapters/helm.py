@@ -1,12 +1,10 @@
 """A HELM run: a folder whose `stats.json` has the scores, with its spec, items and prompts beside it."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from evallint.adapters import reported
@@ -17,10 +15,10 @@ from evallint.documents.nodes import Document, Node
 from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.model.card import Hashed, Unrecorded, Verbatim
-from evallint.model.field import NoValue, computed, derive, whole_count
+from evallint.model.field import NoValue, derive, whole_count
 from evallint.model.run import Items, Result, Run
 
-Part = tuple[str, str]
+type Part = tuple[str, str]
 """A split and a sub-split, which is mostly empty."""
 
 _NO_SPEC = Unrecorded("there is no readable run_spec.json beside the scores")
@@ -113,7 +111,7 @@ class _Folder:
             )
         return results
 
-    @computed
+    @cached_property
     def _task(self) -> str:
         """The run's own name has the model in it."""
         spec = self._spec["scenario_spec"]
@@ -193,7 +191,7 @@ class _Folder:
                 f", shared between splits: {shares}" if len(splits) > 1 else ""
             )
 
-    @computed
+    @cached_property
     def _rows(self) -> dict[Part, dict[tuple[str, Any], dict[str, Node]]] | str:
         """By part, then by item and trial, its stats. Or why they cannot be read."""
         file = reported.json_beside(self._root, _ITEMS, self._workspace)
@@ -229,14 +227,14 @@ class _Folder:
         node = self._means.get(("num_instances", part)) if not isinstance(self._rows, str) else None
         return NoValue(Failure(node or self._root[0]["name"], f"{_ITEMS} {reason}"))
 
-    @computed
+    @cached_property
     def _instances(self) -> dict[str, Node]:
         """Read only for a comparison, since the file also holds every prompt and output."""
         state = reported.json_beside(self._root, _STATE, self._workspace)
         found = (request["instance"] for request in state["request_states"].items()) if state else ()
         return {str(each["id"].value): each for each in found if not each["perturbation"].is_given}
 
-    @computed
+    @cached_property
     def _hashed(self) -> Hashed:
         """Equal items stand in for a revision of the data. Only two different runs need them read."""
 

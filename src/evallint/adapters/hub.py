@@ -1,7 +1,5 @@
 """The Hugging Face Hub's `.eval_results/*.yaml` of a model, and `eval.yaml` of a benchmark."""
 
-from __future__ import annotations
-
 import os
 
 from evallint.adapters import reported
@@ -42,7 +40,7 @@ def runs(document: Document, workspace: Workspace) -> list[Run]:
     )
     system = next(name for name in reported.folders_above(root) if name != _FOLDER)
     time = max((str(entry["date"].value or "") for entry in entries), default="")
-    return [Run(system, list(map(_result, subjects, entries)), path, time)]
+    return [Run(system, list(map(_result, subjects, entries, strict=True)), path, time)]
 
 
 def _task(dataset: str | None, task: Node) -> str:

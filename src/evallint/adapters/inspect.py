@@ -1,7 +1,5 @@
 """An Inspect log as a run, with a result for each scorer, reducer and metric."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -382,5 +380,5 @@ def _scaled(items: Field[Items], scale: int) -> Field[Items]:
 def _in_utc(time: str) -> str:
     try:
         return datetime.fromisoformat(time).astimezone(UTC).isoformat()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return time

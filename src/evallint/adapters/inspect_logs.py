@@ -1,7 +1,5 @@
 """Inspect's logs, as `.eval` archives or JSON. Rules see the header; each sample is cut down to a row."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import math
@@ -11,7 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import cache, partial
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from io import Reader
+from typing import IO, Any, NamedTuple
+lazy import zlib
+lazy from compression.zstd import ZstdError, ZstdFile
+lazy from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+lazy from zlib import crc32
 
 from evallint.adapters import reported
 from evallint.core.files import MAX_BYTES, MAX_LOG_BYTES
@@ -24,9 +27,6 @@ from evallint.documents.text import Problem, Unreadable
 from evallint.documents.workspace import Workspace
 from evallint.language.values import show
 from evallint.model.run import UNPARSED
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
 
 JUDGES = ("model_graded_qa", "model_graded_fact")
 
@@ -110,7 +110,7 @@ def _is_log(top: dict[str, Any]) -> bool:
     return "status" in top and {"task", "model", "dataset"} <= _mapping(top.get("eval")).keys()
 
 
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+def _chunks(stream: Reader[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, _CHUNK), b"")
 
 
@@ -142,25 +142,15 @@ def _json_header(path: str, file: IO[bytes]) -> Header:
 @contextmanager
 def _archive(file: IO[bytes]) -> Iterator[ZipFile]:
     """Whatever is wrong with it becomes a ValueError."""
-    import zlib
-    from zipfile import BadZipFile, ZipFile
-
-    from zstandard import ZstdError
-
     try:
         with ZipFile(file) as archive:
             yield archive
-    except (BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, OverflowError):
+    except BadZipFile, ZstdError, zlib.error, EOFError, OSError, RuntimeError, OverflowError:
         raise ValueError("the archive is cut short or corrupt") from None
 
 
 def _member(archive: ZipFile, name: str, limit: int = MAX_LOG_BYTES) -> Iterator[bytes]:
-    """zipfile reads Zstandard only from Python 3.14, and then only one frame, with no bound on its size."""
-    from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile
-    from zlib import crc32
-
-    from zstandard import ZstdDecompressor
-
+    """Inspect writes a large member as several Zstandard frames, and zipfile would read only the first."""
     if not (entry := archive.NameToInfo.get(name)):
         raise ValueError(f"the archive has no {name}")
     if entry.file_size > limit:
@@ -172,7 +162,7 @@ def _member(archive: ZipFile, name: str, limit: int = MAX_LOG_BYTES) -> Iterator
     packed.compress_type, packed.file_size = ZIP_STORED, entry.compress_size
     del packed.CRC
     size = checksum = 0
-    for chunk in _chunks(ZstdDecompressor().stream_reader(archive.open(packed), read_across_frames=True)):
+    for chunk in _chunks(ZstdFile(archive.open(packed))):
         size, checksum = size + len(chunk), crc32(chunk, checksum)
         if size > entry.file_size:
             break

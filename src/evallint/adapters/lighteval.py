@@ -1,13 +1,13 @@
 """lighteval's results, with the Parquet files of its details as items."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
+
+lazy from xxhash import xxh64_hexdigest
 
 from evallint.adapters import reported
 from evallint.adapters.reported import dataset_entries, exact, pooled_fields
@@ -18,8 +18,10 @@ from evallint.documents.workspace import Workspace
 from evallint.language.context import Failure
 from evallint.language.values import show
 from evallint.model.card import OTHERS, Incidental, Unrecorded, Verbatim
-from evallint.model.field import NoValue, computed, derive, whole_count
+from evallint.model.field import NoValue, derive, whole_count
 from evallint.model.run import Items, Result, Run
+lazy from evallint.adapters.table_layout import TableError
+lazy from evallint.adapters.tables import open_table, read_nested
 
 _GAP = Unrecorded("this release of lighteval does not record it")
 _HASH_OF_NOTHING = "ef46db3751d8e999"
@@ -239,7 +241,7 @@ class _Task:
         proofs = {"denominator": questions, "blocks": digest_of(questions, self._config["version"].number)}
         return proofs | ({"query_frame": digest_of(prompts, self.shots)} if prompts else {})
 
-    @computed
+    @cached_property
     def _details(self) -> str | None:
         """Names are matched by their letters and digits, since Windows allows neither `|` nor `:` in one."""
         names = {_letters(f"details{task}{self._stamp}parquet") for task in (self.scores.key, self.name)}
@@ -259,11 +261,8 @@ class _Task:
             names.insert(0, os.path.join(*[os.pardir] * (len(model) + 1), "details", *model, self._stamp))
         return filter(None, (reported.path_beside(self.scores, name, self._workspace) for name in names))
 
-    @computed
+    @cached_property
     def _columns(self) -> Callable[[str, str], list[Any]]:
-        from evallint.adapters.table_layout import TableError
-        from evallint.adapters.tables import open_table, read_nested
-
         @cache
         def column(name: str, key: str) -> list[Any]:
             try:
@@ -316,8 +315,6 @@ class _Task:
 
 def _hash_of(questions: list[Any]) -> str:
     """As lighteval makes `hash_examples`."""
-    from xxhash import xxh64_hexdigest
-
     each = sorted(xxh64_hexdigest(str(question).encode()) for question in questions)
     return xxh64_hexdigest("".join(each).encode())
 

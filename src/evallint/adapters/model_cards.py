@@ -1,7 +1,5 @@
 """Results from the `model-index` of a Hugging Face model card: README.md front matter, or plain YAML."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

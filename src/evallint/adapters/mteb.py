@@ -1,7 +1,5 @@
 """MTEB's results: a file for each model and task, with a score for each split and subset, and no items."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

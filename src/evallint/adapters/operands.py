@@ -1,10 +1,9 @@
 """What an operand of `compare` or `rank` names: a file, a folder, a glob, a table, or a part of one after `#`."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
+lazy from glob import iglob
 
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import counted, did_you_mean, listing
@@ -14,6 +13,7 @@ from evallint.documents.workspace import OutsideProject
 from evallint.model.card import Card
 from evallint.model.run import Operand, Result, Run
 from evallint.model.written_card import written_cards
+lazy from evallint.adapters.score_tables import runs_in
 
 TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet")
 DOCUMENTS = (".json", ".yaml", ".yml", ".md")
@@ -62,8 +62,6 @@ def read_operands(file: str, name: str, path: str, reader: Reader) -> list[Opera
 
 def _runs_in(path: str, reader: Reader) -> list[Run]:
     if path.lower().endswith(TABLES) and not reader.openers(path):
-        from evallint.adapters.score_tables import runs_in
-
         return reader.workspace.once(("runs", path), lambda: runs_in(path, reader.workspace))
     return reader.workspace.once(("runs", path), lambda: reader.runs(path))
 
@@ -83,8 +81,6 @@ def _newest(file: str, path: str, reader: Reader) -> list[Operand]:
         raise EvallintError(f"there is no file or folder {file}")
     files = _files_in(top, reader, {top}, TABLES if path.lower().endswith(TABLES) else ())
     if top != path:
-        from glob import iglob
-
         found = iglob(os.path.relpath(path, top), root_dir=top, recursive=True)
         matches = tuple(os.path.join(os.path.realpath(os.path.join(top, match)), "") for match in found)
         files = (each for each in files if os.path.join(each, "").startswith(matches))

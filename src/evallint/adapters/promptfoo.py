@@ -1,7 +1,5 @@
 """promptfoo's configs, told from other YAML, and its output as a run for each prompt and provider."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

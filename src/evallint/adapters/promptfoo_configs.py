@@ -1,15 +1,16 @@
 """A promptfoo config as rules see it: the view `promptfoo`, with references followed and defaults applied."""
 
-from __future__ import annotations
-
 import csv
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
+
+lazy from jinja2 import Environment, TemplateSyntaxError, nodes
+lazy from regress import Regex, RegressError
 
 from evallint.adapters.promptfoo import JUDGED, is_config
 from evallint.core.spelling import nearest
@@ -18,7 +19,7 @@ from evallint.documents.nodes import Node, documents_of
 from evallint.documents.text import decode
 from evallint.documents.workspace import OutsideProject
 from evallint.language.context import Context
-from evallint.model.field import Field, Record, computed
+from evallint.model.field import Field, Record
 
 _SCHEME = "file://"
 _DATA = (".yaml", ".yml", ".json")
@@ -36,31 +37,29 @@ class Assertion(Record):
         self.test, kind = test, node["type"].text or ""
         self.base_type, self.is_judged = kind.removeprefix("not-"), bool(JUDGED.fullmatch(kind))
 
-    @computed
+    @cached_property
     def _tests(self) -> list[Test]:
         """Those that it applies to. A default's are all the others, if they can be read."""
         config = self.test.config
         return (self.test is config.default and config.is_whole and config.cases) or [self.test]
 
-    @computed
+    @cached_property
     def judge(self) -> Field[Node]:
         own = [self.node["provider"], self.test.config.node["commandLineOptions"]["grader"]]
         return self.test.config.inherited(own, self._tests, "options", "provider")
 
-    @computed
+    @cached_property
     def test_threshold(self) -> Field[Node]:
         own = self.node.parent and self.node.parent.parent
         return self.test.config.inherited([own["threshold"]] if own else [], self._tests, "threshold")
 
-    @computed
+    @cached_property
     def members(self) -> list[Assertion]:
         return self.test.assertions_below(self.node)
 
-    @computed
+    @cached_property
     def pattern_fault(self) -> str | None:
         """Why JavaScript refuses the value as a regular expression."""
-        from regress import Regex, RegressError
-
         pattern = self.node["value"].text or ""
         if len(pattern) > _LONGEST_PATTERN or re.search(r"\{[{%]|^(?:file://|package:)", pattern):
             return None
@@ -90,7 +89,7 @@ class Test(Record):
                     pending.append(each)
         return list(found.values())
 
-    @computed
+    @cached_property
     def assertions(self) -> Field[list[Assertion]]:
         """All that decide it. For `defaultTest`, those of every test."""
         config = self.config
@@ -101,7 +100,7 @@ class Test(Record):
             found, is_known = self.own + (config.default.own if has_defaults else []), config.has_default
         return Field(self.node, "given", found) if is_known else Field(self.node, "unknown")
 
-    @computed
+    @cached_property
     def variables(self) -> dict[str, Node] | None:
         """None where code or an unread file may set some."""
         config, found = self.config, dict[str, Node]()
@@ -115,7 +114,7 @@ class Test(Record):
                 found |= {str(each.key): each for each in block.children()}
         return found if config.has_default else None
 
-    @computed
+    @cached_property
     def expanded(self) -> list[str]:
         """Its variables whose lists promptfoo turns into one test an item."""
         if any(t.node["options"]["disableVarExpansion"].value for t in (self, self.config.default)):
@@ -251,14 +250,14 @@ class Config(Record):
                 return Field(node, "given", node)
         return Field(self.node, "absent") if self.has_default else Field(self.node, "default", self.node)
 
-    @computed
+    @cached_property
     def _prompts(self) -> list[Node]:
         prompts = self.node["prompts"]
         if prompts.mapping:
             return [each.holding(each.key) for each in prompts.children()]
         return [p if p.text else p["raw" if p["raw"].exists else "id"] for p in prompts.one_or_many()]
 
-    @computed
+    @cached_property
     def _templates(self) -> list[tuple[Node, str]]:
         """Each prompt's text, wherever it is kept. Code and hosted prompts give none."""
         found: list[tuple[Node, str]] = []
@@ -274,7 +273,7 @@ class Config(Record):
                     found.append((prompt, "\n".join(each.value for each in root.texts())))
         return found
 
-    @computed
+    @cached_property
     def mentioned(self) -> set[str]:
         """Every word that a template or an assertion has."""
         texts = [text for _, text in self._templates]
@@ -282,12 +281,12 @@ class Config(Record):
         code = (part for text in texts for part in re.findall(r"\{[{%][^{}]*|vars\W{1,2}\w+", text))
         return {word for part in code for word in re.findall(r"\w+", part)}
 
-    @computed
+    @cached_property
     def looped(self) -> list[str]:
         loops = r"\{%-?\s*for\s[\w, ]{1,80}\sin\s+(\w+)|\{\{\s*(\w+)\s*\|\s*(?:join|dump)"
         return sorted({"".join(names) for _, text in self._templates for names in re.findall(loops, text)})
 
-    @computed
+    @cached_property
     def variables(self) -> list[Variable]:
         if self.node["redteam"].exists or self.node["commandLineOptions"]["var"].exists:
             return []
@@ -334,7 +333,7 @@ class Config(Record):
                         variables = dict.fromkeys(map(str.strip, columns), "")
                         yield Test(reference.holding({"vars": variables, "$file": reference.value}), self)
 
-    @computed
+    @cached_property
     def missing_files(self) -> list[Node]:
         listed = (*self._prompts, *self.node["tests"].one_or_many())
         bare = [node for node in listed if _BARE_FILE.fullmatch(node.text or "")]
@@ -365,7 +364,6 @@ def _needed(template: str) -> tuple[str, ...]:
     """The variables that a template always prints. Nunjucks is parsed as Jinja, and never rendered."""
     if "{{" not in template or len(template) > _LONGEST_TEMPLATE:
         return ()
-    from jinja2 import Environment, TemplateSyntaxError, nodes
 
     def printed(node: nodes.Node) -> Iterator[str]:
         if isinstance(node, nodes.Name):
@@ -381,6 +379,6 @@ def _needed(template: str) -> tuple[str, ...]:
         tree = Environment().parse(template)
         assigned = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
         names = dict.fromkeys(printed(tree))
-    except (TemplateSyntaxError, RecursionError, ValueError):
+    except TemplateSyntaxError, RecursionError, ValueError:
         return ()
     return tuple(name for name in names if name not in assigned and not _OWN_VARIABLES.fullmatch(name))

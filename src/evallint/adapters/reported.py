@@ -1,7 +1,5 @@
 """What the adapters of all frameworks share: results, card fields, names, items and the files beside a run."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter
@@ -38,8 +36,8 @@ def result(
     score: Score | None,
     fields: Mapping[str, Any],
     *,
-    places: Mapping[str, Node] = {},
-    proofs: Mapping[str, str] = {},
+    places: Mapping[str, Node] = frozendict(),
+    proofs: Mapping[str, str] = frozendict(),
     hashed: Hashed | None = None,
     notes: Iterable[str] = (),
     **details: Any,

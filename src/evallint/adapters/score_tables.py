@@ -1,7 +1,5 @@
 """A table with a row for each item and system, as a set of runs."""
 
-from __future__ import annotations
-
 import math
 import os
 import unicodedata
@@ -184,7 +182,7 @@ class _ScoreTable:
             words = read_columns(self._file, [position], [])[0][position]
             grades = np.array([_GRADES.get(level.lower(), math.inf) for level in words.levels])
             scores = np.where(np.isinf(scores), grades[words.codes], scores)
-            for row in np.flatnonzero(np.isinf(scores))[:1]:
+            for row in np.flatnonzero(np.isinf(scores))[:1].tolist():
                 advice = "write a number, true or false, or pass or fail; leave it blank for no score"
                 raise self._at(row, f"the score {show(words.level_at(row))} is not a number", advice)
         return scores

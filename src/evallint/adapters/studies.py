@@ -1,12 +1,9 @@
 """A document's cards, panel and claims, put together once for every rule and for the audit."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from evallint.adapters.cards import find_card, referenced_file
 from evallint.adapters.unread import unread_claims, unread_table
@@ -25,10 +22,11 @@ from evallint.model.seals import unsealed_changes
 from evallint.model.study import Claim, RunCard
 from evallint.model.test_plan import TestPlan
 from evallint.model.written_card import WrittenCard, as_name, card_nodes
-
-if TYPE_CHECKING:
-    from evallint.model.panel import Panel
-    from evallint.model.run import Result
+lazy from evallint.adapters.operands import TABLES, operands_beside, split_name
+lazy from evallint.adapters.tables import PanelTable
+lazy from evallint.analysis.panel import unweighted_strata
+lazy from evallint.model.panel import Panel
+lazy from evallint.model.run import Result
 
 _PANEL_KEYS = {"columns", "design", "cells", "statuses"}
 
@@ -63,8 +61,6 @@ def card_of_claim(context: Context, reference: Node) -> WrittenCard | Failure:
 
 def _named_result(context: Context, reference: Node) -> Result | Failure | None:
     """None where the reference is to a file of written cards."""
-    from evallint.adapters.operands import TABLES, operands_beside, split_name
-
     config, text = reference.home.source.path, reference.value
     file = split_name(text, os.path.dirname(config))[0]
     try:
@@ -140,8 +136,6 @@ class CardInStudy(WrittenCard):
         panel = panel_of(self.context, self.node.document).value if is_weighted else None
         if panel is None or "stratum" not in panel.roles:
             return []
-        from evallint.analysis.panel import unweighted_strata
-
         return unweighted_strata(panel, self)
 
     @property
@@ -202,9 +196,6 @@ def _read_study(context: Context, root: Node) -> Review:
 
 
 def _read_panel(context: Context, root: Node) -> Panel:
-    from evallint.adapters.tables import PanelTable
-    from evallint.model.panel import Panel
-
     labels = [
         name
         for claim in root["claims"].items()

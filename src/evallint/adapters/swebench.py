@@ -1,7 +1,5 @@
 """The report that SWE-bench writes for a run, and the lists of outcomes that it wrote in early 2024."""
 
-from __future__ import annotations
-
 import math
 import os
 from functools import partial

@@ -1,7 +1,5 @@
 """How a text table is laid out: its header, separator and quotes, and the line on which each row starts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -49,7 +47,7 @@ class TableFile(NamedTuple):
     has_multiline_cells: bool = False
     has_untidy_lines: bool = False
     """Lines end in more than one way, or one holds only spaces."""
-    doubled_keys: Mapping[str, int] = {}
+    doubled_keys: Mapping[str, int] = frozendict()
     """Keys that a JSON object has twice, each with the first such row."""
 
     @property

@@ -3,8 +3,6 @@
 Users' text reaches DuckDB only as bound parameters, and columns go by position: c0, c1 and so on.
 """
 
-from __future__ import annotations
-
 import codecs
 import glob
 import json
@@ -15,7 +13,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -46,8 +44,6 @@ from evallint.model.columns import Column
 from evallint.model.field import NoValue
 from evallint.model.labels import label_of
 from evallint.stats.arrays import MAX_MAGNITUDE, Floats
-
-T = TypeVar("T")
 
 MAX_ROWS = 10_000_000
 MAX_KEYS = 10_000
@@ -177,7 +173,7 @@ class PanelTable:
             raise self._unreadable("there is no such file; the name is relative to this file")
         return path
 
-    def _read(self, read: Callable[..., T], *arguments: object) -> T:
+    def _read[T](self, read: Callable[..., T], *arguments: object) -> T:
         try:
             return read(*arguments)
         except (TableError, OSError) as error:
@@ -342,7 +338,7 @@ def _first_bad_json(path: str) -> str | None:
                 return f"line {number} is not UTF-8; save the file as UTF-8"
             except UnicodeEncodeError:
                 return f"line {number} has half of a surrogate pair, such as \\ud83d; remove it"
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 return f"line {number} is not valid JSON; expected one whole object on each line"
     return None
 

@@ -1,7 +1,5 @@
 """Claims, figures and tables that stand where nothing reads them, so that they would pass unchecked."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,9 +1,7 @@
 """A budget's figures: each component in one unit, and the combined uncertainty."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
@@ -15,9 +13,7 @@ from evallint.stats.correlation import combine
 from evallint.stats.distributions import coverage_of_k, effective_df, k_for_level
 from evallint.units.dimensions import si_unit
 from evallint.units.units import PURE_NUMBER
-
-if TYPE_CHECKING:
-    from evallint.stats.montecarlo import Simulated
+lazy from evallint.stats.montecarlo import Simulated, simulate
 
 MOST_DRAWS = 1_000_000
 _MOST_VARIATES = 10_000_000
@@ -45,13 +41,17 @@ class Contribution(NamedTuple):
         return f"expanded by k = {self.divisor:.3g}{level}"
 
 
+# A NamedTuple evaluates its annotations, which would import numpy. An alias is evaluated only on demand.
+type _Simulation = Simulated | None
+
+
 class Composition(NamedTuple):
     unit: str
     terms: list[Contribution]
     u_c: float | None = None
     least: float | None = None
     """What u_c cannot be below, where some terms are open."""
-    simulated: Simulated | None = None
+    simulated: _Simulation = None
     obstacle: str = ""
     """Why there is no u_c, or no way to compare it with the stated one."""
     is_faulty: bool = False
@@ -152,8 +152,6 @@ def _with_total(budget: Budget, start: Composition) -> Composition:
 
 
 def _simulate(budget: Budget, contributions: list[float]) -> Simulated:
-    from evallint.stats.montecarlo import simulate
-
     propagation = budget.node["propagation"]
     # Fewer draws than were stated only widen the bands, so no right figure is refused.
     most = min(MOST_DRAWS, _MOST_VARIATES // len(contributions))

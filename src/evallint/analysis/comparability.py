@@ -165,8 +165,8 @@ def _shown(value: Any) -> str:
     return "nothing" if value is None else show(_unwrapped(value))
 
 
-Status = Literal["aligned", "differs", "unknown", "varied", "assumed"]
-Verdict = Literal["comparable", "undetermined", "not_directly_comparable"]
+type Status = Literal["aligned", "differs", "unknown", "varied", "assumed"]
+type Verdict = Literal["comparable", "undetermined", "not_directly_comparable"]
 SCOPES = ("live", "population", "causal", "cross-engine", "rank")
 
 

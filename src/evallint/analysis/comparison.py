@@ -22,7 +22,7 @@ from evallint.model.meaning import Lexicon
 from evallint.model.run import Operand, Result
 from evallint.stats import StatsError
 
-GateOutcome = Literal["pass", "fail", "inconclusive"]
+type GateOutcome = Literal["pass", "fail", "inconclusive"]
 MOST_FOR_ALL_PAIRS = 50
 """Beyond this many cards, each meets only the first of its group, which settles the verdict as well."""
 WORDS: dict[Verdict, str] = {

@@ -1,7 +1,5 @@
 """Whether two runs really differ on a metric: by their paired items, or else by their stated errors."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -17,7 +15,7 @@ from evallint.stats.contrast import Contrast, Estimate, Stratum, contrast, t_tes
 from evallint.stats.distributions import Interval
 from evallint.stats.p_values import holm
 
-Outcome = Literal["better", "worse", "unresolved"]
+type Outcome = Literal["better", "worse", "unresolved"]
 
 
 class Test(NamedTuple):
@@ -170,7 +168,9 @@ class Tester:
     def _test(self, measured: Measured, p_adjusted: float, family_size: int) -> Test:
         found, alpha, tasks = measured.contrast, self._terms.alpha, measured.tasks
         wins, losses = (
-            sum(sum(map(test, t.candidate.values, t.baseline.values)) for t in tasks) if tasks else None
+            sum(sum(map(test, t.candidate.values, t.baseline.values, strict=True)) for t in tasks)
+            if tasks
+            else None
             for test in ((gt, lt) if measured.higher_is_better else (lt, gt))
         )
         outcome: Outcome = "unresolved"

@@ -1,7 +1,5 @@
 """Whether candidates may ship: which run is the baseline, and what the gate says of each comparison with it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 

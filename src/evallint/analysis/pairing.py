@@ -1,7 +1,5 @@
 """The items of two runs: read once, held against the stated scores, and paired task by task."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
@@ -11,7 +9,7 @@ from evallint.model.run import Items, Result
 from evallint.stats import StatsError
 from evallint.stats.contrast import Stratum, Sums, by_cluster
 
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 TOO_LARGE = 1e100
 
 

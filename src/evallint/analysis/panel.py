@@ -1,7 +1,5 @@
 """A panel's rows: held against its design, cards and flow, and summed up within cells and by block."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Where a card departs from a study's plan. The plan's words are read as a card's are."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple

@@ -1,12 +1,10 @@
 """Leaderboards: for each metric, the systems that may be compared and the ranks that their data allow."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, combinations
+from itertools import combinations
 from typing import NamedTuple
 
 from evallint.analysis.comparability import Alignment, Verdict, align
@@ -172,7 +170,7 @@ def _largest_group(
         setups, links = max(groups, key=lambda group: sum(map(len, group[0])), default=([], []))
         if links:
             break
-    return sorted(chain.from_iterable(setups), key=lambda entrant: entrant.operand), links
+    return sorted((*setup for setup in setups), key=lambda entrant: entrant.operand), links
 
 
 def _setup(entrant: Entrant) -> object:

@@ -1,11 +1,10 @@
 """What is asked of a comparison or a ranking, whether on a command line, in a config or from Python."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
+lazy from fnmatch import fnmatchcase
 
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import did_you_mean, listing
@@ -110,6 +109,4 @@ def _margin(text: str) -> Margin:
 
 def _matches(pattern: str, name: str) -> bool:
     """Only `*` is special, since the names of metrics hold brackets and question marks."""
-    from fnmatch import fnmatchcase
-
     return fnmatchcase(name, re.sub(r"[?\[]", r"[\g<0>]", pattern))

@@ -1,7 +1,5 @@
 """References to cards, declared comparisons, and cards that share a label."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The checks on a file for `lm-eval run --config`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

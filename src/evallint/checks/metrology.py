@@ -1,10 +1,7 @@
 """Dimensions, formulas and their notation, and the gaps in the compliance checklist."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from evallint.core.spelling import Suggester, fold, listing
 from evallint.documents.nodes import Node
@@ -23,9 +20,7 @@ from evallint.model.benchmark import (
 from evallint.model.budget import Budget, Yardstick, metrics_by_name, mismatch
 from evallint.units.dimensions import show_dimension
 from evallint.units.units import Units, units_of
-
-if TYPE_CHECKING:
-    from evallint.units.formulas import Symbols
+lazy from evallint.units.formulas import BadFormula, Symbols, formula_fault, read_formula
 
 
 def dimensions_agree(context: Context, block: Node) -> list[Failure]:
@@ -65,8 +60,6 @@ _CHINESE = "[\u2e80-\u2fdf\u3000-\u303f\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U
 
 
 def formulas_sound(context: Context, formulas: Node) -> Iterator[Failure]:
-    from evallint.units.formulas import formula_fault
-
     root = formulas.document.root
     declared = root["metrology"]["symbols"]
     if (not declared.mapping and context.is_invalid(declared)) or has_flagged_name(context, root["metrics"]):
@@ -217,8 +210,6 @@ def _factors(tree: Tree) -> tuple[list[Tree], list[Tree]]:
 
 
 def _tree_of(formula: Node) -> Tree | None:
-    from evallint.units.formulas import BadFormula, read_formula
-
     if formula.text is None or _chinese_in(formula.text):
         return None
     tree = read_formula(formula.text)

@@ -1,7 +1,5 @@
 """Dates and versions as values of the rule language."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, datetime
 from functools import total_ordering
@@ -54,7 +52,7 @@ class Date(_Ordered):
             return NotImplemented
         try:
             return _date_of(datetime.fromtimestamp(self.rank + other.magnitude, UTC))
-        except (ValueError, OSError):
+        except ValueError, OSError:
             raise OverflowError from None
 
     __radd__ = __add__

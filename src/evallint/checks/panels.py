@@ -1,10 +1,7 @@
 """A panel's table, held against its design and its cards. The numerics load only when a table is named."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from evallint.adapters.studies import claims_of, panel_of, study_of
 from evallint.checks.claims.figures import recomputations, why_not_recomputed
@@ -12,9 +9,15 @@ from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
 from evallint.model.labels import design_sizes, label_of
 from evallint.model.study import stages_of
-
-if TYPE_CHECKING:
-    from evallint.model.panel import Panel
+lazy from evallint.analysis.panel import (
+    card_faults,
+    cartesian_faults,
+    flow_faults,
+    key_faults,
+    status_faults,
+    strata_faults,
+)
+lazy from evallint.model.panel import Panel
 
 
 def panel_is_readable(context: Context, node: Node) -> Iterator[Failure]:
@@ -34,30 +37,22 @@ def panel_is_readable(context: Context, node: Node) -> Iterator[Failure]:
 
 def keys_are_unique(context: Context, node: Node) -> Iterator[Failure]:
     if panel := _legible_panel(context, node):
-        from evallint.analysis.panel import key_faults
-
         yield from key_faults(panel)
 
 
 def rows_fill_design(context: Context, node: Node) -> Iterator[Failure]:
     if panel := _legible_panel(context, node):
-        from evallint.analysis.panel import cartesian_faults
-
         yield from cartesian_faults(panel)
 
 
 def strata_are_sound(context: Context, node: Node) -> Iterator[Failure]:
     if panel := _legible_panel(context, node):
-        from evallint.analysis.panel import strata_faults
-
         yield from strata_faults(panel)
         yield from why_not_recomputed(context, node, "strata")
 
 
 def statuses_are_sound(context: Context, node: Node) -> Iterator[Failure]:
     if panel := _legible_panel(context, node):
-        from evallint.analysis.panel import status_faults
-
         # Counts that add up to the design are off because rows were lost or doubled, and that is reported.
         total = sum(entry.number or 0 for entry in node["statuses"].children())
         is_explained = (
@@ -68,8 +63,6 @@ def statuses_are_sound(context: Context, node: Node) -> Iterator[Failure]:
 
 def cards_fit_table(context: Context, node: Node) -> Iterator[Failure]:
     if panel := _legible_panel(context, node):
-        from evallint.analysis.panel import card_faults
-
         cards = dict.fromkeys(each.card for each in recomputations(context, node))
         faults = (fault for card in cards for fault in card_faults(panel, card))
         # Cards that share a field through an alias share the fault.
@@ -83,8 +76,6 @@ def flow_fits_table(context: Context, flow: Node) -> Iterator[Failure]:
         and not context.is_invalid(flow)
         and (panel := _legible_panel(context, flow.document.root["panel"]))
     ):
-        from evallint.analysis.panel import flow_faults
-
         selected = (size for each in claims_of(context, flow) for size in each.sizes().value or ())
         yield from flow_faults(panel, stages, selected)
 

@@ -1,7 +1,5 @@
 """The schemas that the settings give a file."""
 
-from __future__ import annotations
-
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
 from evallint.language.schemas import schema

@@ -1,7 +1,5 @@
 """`quantity()` and `check_dim()`, for users' rules."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

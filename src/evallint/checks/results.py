@@ -1,16 +1,15 @@
 """Any framework's runs as rules see them: the views `runs` and `results`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import counted
 from evallint.documents.nodes import Node, Spot
 from evallint.language.context import Context, Failure
-from evallint.model.field import Field, NoValue, Record, computed, derive
+from evallint.model.field import Field, NoValue, Record, derive
 from evallint.model.run import UNPARSED, Items, Result, Run
 
 _MOST_FAULTS_TOLD = 3
@@ -43,8 +42,8 @@ def tally_of(items: Items) -> Tally:
     )
 
 
-def _counted(name: str) -> computed[Field[float]]:
-    return computed(lambda record: record.known(getattr(record.tally.value, name, None)))
+def _counted(name: str) -> cached_property[Field[float]]:
+    return cached_property(lambda record: record.known(getattr(record.tally.value, name, None)))
 
 
 class ResultRecord(Record):
@@ -72,7 +71,7 @@ class ResultRecord(Record):
     def known(self, value: float | None) -> Field[float]:
         return Field(self.node, "unknown" if value is None else "given", value)
 
-    @computed
+    @cached_property
     def tally(self) -> Field[Tally]:
         read = self.result.items
         try:
@@ -83,15 +82,15 @@ class ResultRecord(Record):
             return Field(self.node, "unknown", fault=items.fault)
         return Field(self.node, "given", tally_of(items.value))
 
-    @computed
+    @cached_property
     def recomputed(self) -> Field[float]:
         return derive(self.node, lambda: self._from_members() if self.is_group else self._mean("scored"))
 
-    @computed
+    @cached_property
     def score_over_all(self) -> Field[float]:
         return derive(self.node, lambda: self._mean("items"))
 
-    @computed
+    @cached_property
     def agrees(self) -> Field[bool]:
         return derive(self.node, self._agrees)
 
@@ -136,7 +135,7 @@ class RunRecord(Record):
             self._records[id(result.card)] = ResultRecord(result, self)
         return self._records[id(result.card)]
 
-    @computed
+    @cached_property
     def notes(self) -> list[Node]:
         first = {note: each.node for each in reversed(self.results) for note in each.result.card.notes}
         return [node.holding(note) for note, node in sorted(first.items(), key=lambda entry: entry[0])]

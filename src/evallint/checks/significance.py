@@ -3,6 +3,7 @@
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.model.test_plan import TestPlan, plans_in
+lazy from evallint.adapters.studies import study_of
 
 
 def tests(context: Context, root: Node) -> list[TestPlan]:
@@ -15,6 +16,4 @@ def in_its_study(context: Context, test: TestPlan) -> TestPlan:
     claims = root["claims"].items() if test.node.path == ("significance",) else ()
     if not (any(claim["where"].mapping for claim in claims) and test.strata):
         return test
-    from evallint.adapters.studies import study_of
-
     return test.with_levels(study_of(context, root.document).strata_levels)

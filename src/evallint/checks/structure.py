@@ -1,7 +1,5 @@
 """The rule function that finds template text left in a config."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """A study's plan, held against its cards and sensitivities, and the ceiling on claims."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.adapters.cards import find_card

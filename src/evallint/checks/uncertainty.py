@@ -1,10 +1,7 @@
 """A budget's correlations, and its stated `result` held against the recomputed one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
@@ -13,10 +10,8 @@ from evallint.language.values import name_of, show
 from evallint.model.budget import Budget
 from evallint.model.test_plan import NO_SCALE, TestPlan
 from evallint.stats.distributions import k_for_level
-
-if TYPE_CHECKING:
-    from evallint.analysis.budget import Composition
-    from evallint.model.figure import Typed
+lazy from evallint.analysis.budget import Composition, Total, compose
+lazy from evallint.model.figure import Typed
 
 
 def posture_holds(context: Context, block: Node) -> list[Failure]:
@@ -31,7 +26,7 @@ def correlation_possible(context: Context, block: Node) -> list[Failure]:
     return Budget.at(block, context).correlation.value_faults
 
 
-Span = tuple[float, float]
+type Span = tuple[float, float]
 
 _RULES = {"rss": "rss", "linear": "√(JΣJᵀ)", "montecarlo": "Monte Carlo"}
 _UNIT_SLIPS = (1e-6, 1e-3, 1e-2, 1e2, 1e3, 1e6)
@@ -89,8 +84,6 @@ def _factors(budget: Budget, k: float) -> Iterator[Span]:
         yield k - typed.reach, k + typed.reach
     elif level := budget.level.value:
         # `2` would stand for anything from 1.5 to 2.5, so it is taken only for the target's own factor.
-        from evallint.analysis.budget import Total
-
         exact = k_for_level(level, budget.df.value or Total(budget).effective_df.value)
         if typed.rounds(exact):
             yield exact, exact
@@ -204,8 +197,6 @@ def _band(composed: Composition) -> Span:
 
 
 def _composed(budget: Budget) -> Composition:
-    from evallint.analysis.budget import compose  # Few budgets state a result.
-
     return compose(budget.context, budget)
 
 

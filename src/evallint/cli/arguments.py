@@ -1,19 +1,15 @@
 """The command line. Each command is a function of its name, in `check` or `commands`."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, ArgumentTypeError, HelpFormatter, Namespace
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from evallint.builtin import registry
 from evallint.core.findings import SEVERITY, EvallintError, level_named
 from evallint.core.resources import __version__
 from evallint.core.spelling import did_you_mean
-
-if TYPE_CHECKING:
-    from evallint.analysis.terms import Terms
+lazy from evallint.analysis.terms import Terms, terms_of
 
 TEMPLATES = ("settings", "benchmark", "card", "study", "rules")
 _EXIT_STATUS = "Exit status: 0 clean; 1 findings; 2 the run could not be done."
@@ -121,8 +117,6 @@ def add_run_arguments(parser: ArgumentParser, *, has_gate: bool) -> None:
 
 
 def terms_in(arguments: Namespace) -> Terms:
-    from evallint.analysis.terms import Terms, terms_of
-
     given = {key: value for key, value in vars(arguments).items() if key in Terms._fields}
     return terms_of(**given)
 

@@ -1,7 +1,5 @@
 """`evallint check`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from argparse import Namespace
@@ -14,6 +12,8 @@ from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
 from evallint.engine.report import Report, relative_to
 from evallint.engine.settings.options import Options, absolute
+lazy from evallint.commands.fix import plan_fixes, write_fixes
+lazy from evallint.output.diff import render_diff
 
 
 def selection_options(arguments: Namespace) -> Options:
@@ -64,9 +64,6 @@ def _read_stream(name: str) -> bytes:
 
 
 def _fix(paths: list[str], options: Options, arguments: Namespace, stdin: str | None) -> int:
-    from evallint.commands.fix import plan_fixes, write_fixes
-    from evallint.output.diff import render_diff
-
     fixes = plan_fixes(paths, options, unsafe=arguments.unsafe_fixes)
     if arguments.diff:
         sys.stdout.buffer.write(

@@ -1,39 +1,42 @@
-"""Each command but `check`: from its arguments to its output and exit status.
-
-Each imports what it needs when it runs, so that no command pays for another's start-up.
-"""
-
-from __future__ import annotations
+"""Each command but `check`: from its arguments to its output and exit status."""
 
 import os
 from argparse import Namespace
-from typing import TYPE_CHECKING
+lazy from datetime import date
+
+lazy import shtab
 
 from evallint.cli.arguments import build_parser, terms_in
 from evallint.cli.check import selection_options
 from evallint.cli.terminal import deliver, progress_bar, say, write_file
 from evallint.core.spelling import counted, listing
 from evallint.engine.settings.options import Options
-
-if TYPE_CHECKING:
-    from evallint.commands.rules import Catalogue
+lazy from evallint.commands.audit import audit_paths
+lazy from evallint.commands.baseline import record
+lazy from evallint.commands.compare import compare_files, rank_files
+lazy from evallint.commands.fix import write_fixes
+lazy from evallint.commands.freeze import freeze as freeze_file
+lazy from evallint.commands.init import write_starter
+lazy from evallint.commands.rules import Catalogue
+lazy from evallint.output.audit import render as render_audit
+lazy from evallint.output.comparison import render as render_comparison
+lazy from evallint.output.rule_docs import render_explanation, render_list
+lazy from evallint.output.runs import render_ranking
+lazy from evallint.server.protocol import serve
 
 
 def audit(arguments: Namespace) -> int:
-    from evallint.commands.audit import audit_paths
-    from evallint.output.audit import render
-
     with progress_bar() as progress:
         options = Options(config=arguments.config, changed_since=arguments.changed_since, progress=progress)
         done = audit_paths(arguments.paths or [os.curdir], options)
     folder = os.path.dirname(arguments.output or "")
-    deliver(lambda colour: render(done, arguments.format, colour=colour, folder=folder), arguments.output)
+    deliver(
+        lambda colour: render_audit(done, arguments.format, colour=colour, folder=folder), arguments.output
+    )
     return done.exit_code
 
 
 def baseline(arguments: Namespace) -> int:
-    from evallint.commands.baseline import record
-
     with progress_bar() as progress:
         done = record(
             arguments.paths, selection_options(arguments)._replace(progress=progress), arguments.output
@@ -53,19 +56,13 @@ def baseline(arguments: Namespace) -> int:
 
 
 def compare(arguments: Namespace) -> int:
-    from evallint.commands.compare import compare_files
-    from evallint.output.comparison import render
-
     with progress_bar("reading") as progress:
         comparison = compare_files(arguments.paths, terms_in(arguments), arguments.config, progress)
-    deliver(lambda colour: render(comparison, arguments.format, colour=colour), arguments.output)
+    deliver(lambda colour: render_comparison(comparison, arguments.format, colour=colour), arguments.output)
     return comparison.exit_code
 
 
 def rank(arguments: Namespace) -> int:
-    from evallint.commands.compare import rank_files
-    from evallint.output.runs import render_ranking
-
     with progress_bar("reading") as progress:
         ranking = rank_files(arguments.paths, terms_in(arguments), arguments.config, progress)
     deliver(lambda colour: render_ranking(ranking, arguments.format, colour=colour), arguments.output)
@@ -73,15 +70,11 @@ def rank(arguments: Namespace) -> int:
 
 
 def completion(arguments: Namespace) -> int:
-    import shtab
-
     print(shtab.complete(build_parser(file_completion=shtab.FILE), arguments.shell))
     return 0
 
 
 def explain(arguments: Namespace) -> int:
-    from evallint.output.rule_docs import render_explanation
-
     catalogue = _catalogue(arguments, arguments.rules)
     rule = catalogue.rule(arguments.id)
     deliver(lambda colour: render_explanation(rule, catalogue.first_failure(rule), colour=colour), None)
@@ -89,13 +82,8 @@ def explain(arguments: Namespace) -> int:
 
 
 def freeze(arguments: Namespace) -> int:
-    from datetime import date
-
-    from evallint.commands.fix import write_fixes
-    from evallint.commands.freeze import freeze
-
     paths = {os.path.realpath(path): path for path in arguments.paths}
-    freezings = [freeze(path, date.today().isoformat()) for path in paths.values()]
+    freezings = [freeze_file(path, date.today().isoformat()) for path in paths.values()]
     write_fixes(freezing.file for freezing in freezings if freezing.sealed)
     for file, sealed, already_sealed in freezings:
         for name in sealed:
@@ -106,15 +94,11 @@ def freeze(arguments: Namespace) -> int:
 
 
 def init(arguments: Namespace) -> int:
-    from evallint.commands.init import write_starter
-
     say(f"wrote {write_starter(arguments.template, arguments.output)}")
     return 0
 
 
 def rules(arguments: Namespace) -> int:
-    from evallint.output.rule_docs import render_list
-
     catalogue = _catalogue(arguments, arguments.rules)
     packs, replaced = catalogue.packs, catalogue.policy.replaced
     deliver(lambda colour: render_list(packs, replaced, arguments.format, colour=colour), arguments.output)
@@ -122,8 +106,6 @@ def rules(arguments: Namespace) -> int:
 
 
 def server(arguments: Namespace) -> int:
-    from evallint.server.protocol import serve
-
     return serve()
 
 
@@ -152,7 +134,5 @@ def test(arguments: Namespace) -> int:
 
 
 def _catalogue(arguments: Namespace, packs: list[str]) -> Catalogue:
-    from evallint.commands.rules import Catalogue
-
     is_builtin_on = not getattr(arguments, "no_builtin", False)
     return Catalogue(Options(rules=packs, builtin=is_builtin_on, config=arguments.config))

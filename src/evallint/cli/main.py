@@ -1,7 +1,5 @@
 """Arguments in, exit status out."""
 
-from __future__ import annotations
-
 import os
 import sys
 from argparse import Namespace
@@ -11,6 +9,7 @@ from evallint.cli.arguments import COMMANDS, build_parser, command_parser
 from evallint.cli.terminal import require_report, wants_colour
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
+lazy from evallint.output.text import render_error
 
 _INTERRUPTED, PIPE_CLOSED = 130, 141
 
@@ -72,8 +71,6 @@ def _parse(argv: Sequence[str]) -> Namespace:
 
 
 def _fail(error: EvallintError) -> int:
-    from evallint.output.text import render_error
-
     for each in (error, *error.others):
         if each.location:
             each.location = each.location._replace(file=os.path.relpath(each.location.file))

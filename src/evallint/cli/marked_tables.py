@@ -1,7 +1,5 @@
 """A command line in a Markdown comment, and the table that it gives: the checks of rules/tables.yaml."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Iterator

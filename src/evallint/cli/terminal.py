@@ -1,7 +1,5 @@
 """Standard output, report files, colour and the progress bar."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -9,6 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TextIO
+
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from evallint.builtin import registry
 from evallint.core.files import confined, top_of_repository, write_atomically
@@ -95,9 +96,6 @@ def progress_bar(doing: str = "checking") -> Iterator[Callable[[int, int], None]
 
 
 def _start_bar(doing: str) -> Any:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
     columns = (doing, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
     bar = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
     bar.add_task("")

@@ -1,7 +1,5 @@
 """Writing today's findings to a baseline."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import NamedTuple

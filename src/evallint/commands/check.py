@@ -1,7 +1,5 @@
 """`check`: find the files, check them, and report."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections.abc import Iterator, Sequence
@@ -14,6 +12,7 @@ from evallint.engine.report import Report
 from evallint.engine.run.reporting import report_on
 from evallint.engine.session import Session
 from evallint.engine.settings.options import Options, homes_of
+lazy from evallint.engine.run.changes import Change
 
 
 def run(operands: Sequence[str], options: Options) -> Report:
@@ -31,8 +30,6 @@ def sessions_of(operands: Sequence[str], options: Options) -> Iterator[Session]:
 
 def check_session(session: Session) -> Report:
     if session.options.changed or session.options.changed_since is not None:
-        from evallint.engine.run.changes import Change
-
         change = Change(session)
         report, excluded = report_on(session, change.files, change), len(change.excluded)
         change.save_survey()

@@ -1,7 +1,5 @@
 """`compare` and `rank`, on operands that a caller names."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`check --fix`: fixes are tried in memory against the whole project, and only then written."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from functools import reduce

@@ -1,7 +1,5 @@
 """Writing seals into a file's cards and plan, leaving every other character as it was."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any, NamedTuple

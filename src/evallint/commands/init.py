@@ -1,7 +1,5 @@
 """The commented files that `init` writes."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

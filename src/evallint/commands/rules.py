@@ -1,7 +1,5 @@
 """`rules`, `explain` and `test`: a project's rules, and running their examples."""
 
-from __future__ import annotations
-
 import os
 import pathlib
 import tempfile

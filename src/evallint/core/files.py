@@ -1,7 +1,5 @@
 """Reading and writing whole files safely."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-Level = Literal["error", "warning", "info"]
+type Level = Literal["error", "warning", "info"]
 SEVERITY: dict[Level, int] = {"error": 2, "warning": 1, "info": 0}
 
 

@@ -1,8 +1,7 @@
 """Finding the word that was meant, and putting words into a sentence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
+lazy from difflib import get_close_matches
 
 _SEPARATORS = str.maketrans("", "", "_- ")
 _LONGEST_WORD = 100
@@ -21,8 +20,6 @@ def nearest(word: str, choices: Iterable[str], *, likeness: float = 0.7) -> str 
     folded = {fold(choice): choice for choice in sorted(choices, reverse=True)}
     if typed in folded:
         return folded[typed]
-    from difflib import get_close_matches
-
     close = get_close_matches(typed, folded, n=1, cutoff=likeness)
     return folded[close[0]] if close else None
 

@@ -1,7 +1,5 @@
 """The cache folder: JSON values under content keys. Losing or damaging it costs only time."""
 
-from __future__ import annotations
-
 import json
 import os
 from binascii import crc32
@@ -42,7 +40,7 @@ def load_lines(kind: str, key: str) -> list[bytes]:
     try:
         with open(path, "rb", _BUFFER) as stream:
             seal, *lines = stream.readlines(_MOST_BYTES)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
     return lines if seal == _seal(path, lines) else []
 

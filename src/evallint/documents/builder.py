@@ -1,7 +1,5 @@
 """A YAML parser's events to plain data, and on request to the offsets of every key and value."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

@@ -1,7 +1,5 @@
 """The smallest text edits that change or add one key or one scalar, and applying them."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable

@@ -8,6 +8,8 @@ from itertools import chain, zip_longest
 from json.decoder import WHITESPACE  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
+lazy from markdown_it import MarkdownIt
+
 from evallint.documents.source import Place, Source, Span
 from evallint.documents.text import MAX_DEPTH, Path, Problem, Unreadable, repeated_key
 
@@ -31,8 +33,6 @@ class MarkdownSource(Source):
         """A marker in a block of code is only an example."""
         markers = list(re.finditer(_MARKER, self.text))
         if markers and re.search(r"```|~~~|(?m:^(?: {4}|\t)\s*<!--)", self.text):
-            from markdown_it import MarkdownIt
-
             blocks = MarkdownIt().disable("inline").parse(self.text)
             code = {n for b in blocks if b.type in ("fence", "code_block") and b.map for n in range(*b.map)}
             markers = [found for found in markers if self.locate(*found.span(1)).line - 1 not in code]

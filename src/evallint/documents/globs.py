@@ -1,7 +1,5 @@
 """Finding a project's files by a shell pattern, in which `**` is any number of folders."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -3,8 +3,6 @@
 The streaming libraries refuse the bare NaN that Python's frameworks write, so this drives `json`.
 """
 
-from __future__ import annotations
-
 import codecs
 import json
 from collections.abc import Iterable, Iterator

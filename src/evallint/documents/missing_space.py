@@ -1,7 +1,5 @@
 """Finding colons that lack their space, as in `{rule:"rss"}`, so that the text is read as it was meant."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,5 @@
 """Documents, and nodes: values that know where they stand."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -25,7 +23,7 @@ class _Absent:
 
 ABSENT: Final = _Absent()
 """The value of a node that the document does not have."""
-UNSURE: Final = object()
+UNSURE = sentinel("UNSURE")
 """What `Node.peek` gives where only the child's own node can tell."""
 
 

@@ -1,7 +1,5 @@
 """The two YAML parsers: libyaml for speed, and ruamel.yaml, which has the last word on syntax."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Callable, Iterable
@@ -12,11 +10,13 @@ from typing import Any
 import yaml.events
 from yaml import CBaseLoader
 from yaml.error import YAMLError
+lazy from ruamel.yaml import YAML, events
+lazy from ruamel.yaml.error import YAMLError as RuamelError
 
 from evallint.documents.builder import Builder
 from evallint.documents.text import Problem, Unreadable
 
-Mend = Callable[[Iterable[Any]], Iterable[Any]]
+type Mend = Callable[[Iterable[Any]], Iterable[Any]]
 
 # Both parsers take the ? of `[?x]` for the start of a key, as YAML 1.1 does. So they are shown another character.
 _STARTING_QUESTION_MARK = r"\?(?<=[\[{,\s]\?)(?![\s,\[\]{}]|\Z)"
@@ -148,9 +148,6 @@ def _parse(text: str, mend: Mend, marked: bool, as_pyyaml: bool, sparse: bool) -
 
 
 def _build_with_ruamel(text: str, mend: Mend, builder: Builder) -> None:
-    from ruamel.yaml import YAML, events
-    from ruamel.yaml.error import YAMLError as RuamelError
-
     try:
         with warnings.catch_warnings(action="ignore"):
             builder.build(mend(map(_join_surrogates, YAML(typ="safe", pure=True).parse(text))), events)

@@ -2,17 +2,15 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
 from evallint.core.spelling import listing
 from evallint.documents.text import Problem, Unreadable
 from evallint.documents.workspace import Workspace
-
-if TYPE_CHECKING:
-    from evallint.documents.nodes import Document
-    from evallint.documents.source import Source
+lazy from evallint.documents.nodes import Document, documents_of
+lazy from evallint.documents.source import Source
 
 _LARGE = 1_000_000
 
@@ -60,12 +58,12 @@ class Reader:
             a for a in self.adapters.values() if name.endswith(a.suffixes + (a.streams if is_large else ()))
         ]
 
-    def opened(self, path: str) -> "Source | None":
+    def opened(self, path: str) -> Source | None:
         """The file, if an adapter opens it itself. Raises Unreadable."""
         source: Source | None = self._only_claim(self.openers(path), "open_file", path)[1]
         return source
 
-    def view(self, document: "Document") -> "Document":
+    def view(self, document: Document) -> Document:
         """Raises Unreadable."""
         top = document.data[0] if type(document.data) is list and document.data else document.data
         if type(top) is not dict or not (keys := self._keys.intersection(top)):
@@ -75,19 +73,15 @@ class Reader:
         document.adapter = name
         return document
 
-    def source(self, path: str) -> "Source":
-        from evallint.documents.source import Source
-
+    def source(self, path: str) -> Source:
         self.workspace.is_file(path)
         try:
             return self.opened(path) or self.workspace.source(path)
         except Unreadable as error:
             return Source.failing(path, error.problem)
 
-    def documents(self, path: str) -> "list[Document]":
+    def documents(self, path: str) -> list[Document]:
         """None for a file that cannot be read."""
-        from evallint.documents.nodes import documents_of
-
         try:
             return list(map(self.view, documents_of(self.source(path))))
         except Unreadable:
@@ -95,8 +89,6 @@ class Reader:
 
     def runs(self, path: str) -> list[Any]:
         """The runs in a file. Raises EvallintError for one that is recognised and damaged."""
-        from evallint.documents.nodes import documents_of
-
         source = self.source(path)
         try:
             documents = list(map(self.view, documents_of(source)))
@@ -107,7 +99,7 @@ class Reader:
             ) from None
         return [run for document in documents for run in self.runs_in(document)]
 
-    def runs_in(self, document: "Document") -> list[Any]:
+    def runs_in(self, document: Document) -> list[Any]:
         adapter = self.adapters.get(document.adapter)
         read = adapter and getattr(imported(adapter.runs_code or adapter.code), "runs", None)
         return read(document, self.workspace) if read else []

@@ -1,14 +1,14 @@
 """What a plain or tagged scalar means, in YAML 1.2 and in the YAML 1.1 of PyYAML."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import cache
 from typing import Any
 
+lazy from yaml import SafeLoader, ScalarNode
+
 STANDARD_TAG = "tag:yaml.org,2002:"
-MERGE = object()
+MERGE = sentinel("MERGE")
 """The plain key `<<`."""
 
 _CONSTANTS: dict[str, Any] = {
@@ -57,22 +57,18 @@ def read_plain_as_pyyaml(text: str) -> Any:
     """The value in YAML 1.1, as PyYAML has it. Dates stay text here too."""
     if text in _CONSTANTS or text[0] not in _NUMBER_START or len(text) > _LONGEST_NUMBER:
         return _OLD_BOOLEANS.get(text, _CONSTANTS.get(text, text))
-    from yaml import ScalarNode
-
     loader = _pyyaml()
     tag = loader.resolve(ScalarNode, text, (True, False))
     if tag not in (STANDARD_TAG + "int", STANDARD_TAG + "float"):
         return text
     try:
         return loader.yaml_constructors[tag](loader, ScalarNode(tag, text))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return text
 
 
 @cache
 def _pyyaml() -> Any:
-    from yaml import SafeLoader
-
     return SafeLoader("")
 
 
@@ -85,7 +81,7 @@ def read_tagged(tag: str, text: str) -> Any:
         tagged.tag = tag
         return tagged
     name = tag.removeprefix(STANDARD_TAG)
-    wanted = {"int": int, "float": float, "bool": bool, "null": type(None), "merge": object}.get(name)
+    wanted = {"int": int, "float": float, "bool": bool, "null": type(None), "merge": sentinel}.get(name)
     if wanted is None:
         return text
     for value in (read_plain(text), read_plain_as_pyyaml(text)):

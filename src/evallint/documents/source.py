@@ -12,6 +12,8 @@ from evallint.core.findings import EvallintError, Location
 from evallint.documents.builder import Builder
 from evallint.documents.parsers import parse
 from evallint.documents.text import MARKDOWN, Lines, Path, Problem, Unreadable, decode
+lazy from evallint.documents import missing_space
+lazy from evallint.documents.formats import JsonSource, MarkdownSource
 
 # Offsets cost time for every node, so a short file is parsed again if a finding needs them.
 _MARK_AT_ONCE = 64_000
@@ -21,7 +23,7 @@ _MOST_PARTS = 2_000
 _SURROGATES_IN_BRACES = rb"(?s)\s*[{\[].*?\\u[dD][89abAB]"
 _ANCHOR = r"&(?<![^\s\[{,:]&)\S"
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 
 
 class Place(NamedTuple):
@@ -35,7 +37,7 @@ class Place(NamedTuple):
     """The key that leads here through an alias, if one does."""
 
 
-IsMeantAsKey = Callable[[Any, Path, bool], bool]
+type IsMeantAsKey = Callable[[Any, Path, bool], bool]
 """Whether `a:b` was meant as `a: b`, given the document so read, the key's path and whether it is in braces."""
 
 
@@ -76,19 +78,19 @@ class Source:
             self.problems, self.is_readable = [error.problem], False
 
     @property
-    def as_pyyaml(self) -> "Source":
+    def as_pyyaml(self) -> Source:
         """The same file with the values that YAML 1.1 gives it."""
         return self._in_yaml_1_1 if self.ambiguous else self
 
     @cached_property
-    def _in_yaml_1_1(self) -> "Source":
+    def _in_yaml_1_1(self) -> Source:
         return type(self)(self.path, self.raw, as_pyyaml=True, is_meant_as_key=self._is_meant_as_key)
 
     @cached_property
     def lines(self) -> Lines:
         return Lines(self.path, self.text)
 
-    def sound(self) -> "Source":
+    def sound(self) -> Source:
         """Itself, for a command that cannot go on with a faulty file. Raises EvallintError."""
         for problem in self.problems:
             raise EvallintError(problem.message, self.locate(problem.start, problem.end), problem.help)
@@ -208,8 +210,6 @@ class Source:
 
     def _add_spaces(self, built: Builder | None, error_offset: int = 0) -> bool:
         """Read the text with the spaces that its colons lack, where a rule looks for such a key."""
-        from evallint.documents import missing_space
-
         text = self._yaml
         if built is None:
             offsets = missing_space.after_failure(text, error_offset)
@@ -286,7 +286,7 @@ class Source:
         )
 
     @staticmethod
-    def failing(path: str, problem: Problem) -> "Source":
+    def failing(path: str, problem: Problem) -> Source:
         source = Source(path, b"")
         source.problems, source.is_readable = [problem], False
         return source
@@ -300,6 +300,4 @@ def read_source(path: str, raw: bytes | OSError, **options: Any) -> Source:
     is_escaped = isinstance(raw, bytes) and b"\\" in raw and re.match(_SURROGATES_IN_BRACES, raw)
     if not (is_escaped or name.endswith((".json", *MARKDOWN))):
         return Source(path, raw, **options)
-    from evallint.documents.formats import JsonSource, MarkdownSource
-
     return (MarkdownSource if name.endswith(MARKDOWN) else JsonSource)(path, raw, **options)

@@ -68,7 +68,7 @@ class Lines:
         return Location(self._file, line, column, *self.position(end), excerpt.rstrip("\r\n"), skipped + 1)
 
 
-Path = tuple[str | int, ...]
+type Path = tuple[str | int, ...]
 
 UNREAD = ("syntax", "limit", "unreadable")
 """The kinds of problem that leave no data for any rule."""

@@ -1,7 +1,5 @@
 """The files of one project, read in a way that records what each result depended on."""
 
-from __future__ import annotations
-
 import errno
 import io
 import json
@@ -12,16 +10,14 @@ import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 from evallint.core.files import is_within, read_file
 from evallint.core.store import digest, digest_of
+lazy from evallint.documents.globs import matching_paths
+lazy from evallint.documents.source import Source, read_source
 
-if TYPE_CHECKING:
-    from evallint.documents.source import Source
-
-T = TypeVar("T")
-Overlay = Mapping[str, bytes | None]
+type Overlay = Mapping[str, bytes | None]
 """Content to use in place of what is on disk; None for a file that is not there."""
 
 _SOURCES_KEPT = 512
@@ -53,7 +49,7 @@ def doubted(stamps: Mapping[str, str]) -> Iterator[str]:
     for path, stamp in stamps.items():
         try:
             marks = _marks(os.lstat(path))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             marks = _NO_FILE
         if marks != stamp:
             yield path
@@ -66,7 +62,9 @@ def _marks(status: os.stat_result) -> str:
 class Workspace:
     """Adapters and rules reach other files only through this, so that the cache and the hook know of them."""
 
-    def __init__(self, root: str, overlay: Overlay | None = None, settings: Mapping[str, Any] = {}) -> None:
+    def __init__(
+        self, root: str, overlay: Overlay | None = None, settings: Mapping[str, Any] = frozendict()
+    ) -> None:
         self.root = root
         self.settings = settings
         """The project's, for an adapter whose reading depends on them."""
@@ -131,7 +129,7 @@ class Workspace:
         """0 for a file that is not there. It is for choosing how to read one, so nothing depends on it."""
         try:
             return len(self.overlay[path] or b"") if path in self.overlay else os.path.getsize(path)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return 0
 
     def source(self, path: str) -> Source:
@@ -245,8 +243,6 @@ class Workspace:
 
     def _search(self, question: str, note: Callable[[str], object] = lambda _path: None) -> list[str]:
         """`note` is told of each folder, link and file on which the answer rests, before it is read."""
-        from evallint.documents.globs import matching_paths
-
         folder, patterns, containing = json.loads(question.removeprefix(_SEARCH))
         paths = dict.fromkeys(
             self._followed(p, note) for p in matching_paths(folder, patterns, self.overlay, note)
@@ -269,8 +265,6 @@ class Workspace:
         return path
 
     def _parse(self, path: str) -> Source:
-        from evallint.documents.source import read_source
-
         return read_source(path, self.read_untraced(path))
 
     def _depend_on(self, path: str) -> str:
@@ -292,7 +286,7 @@ class Workspace:
             return digest_of(_listing(path))
         try:
             status = os.lstat(path)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self._seen_as.pop(path, None)
             return _NO_FILE
         if stat.S_ISLNK(status.st_mode):
@@ -334,7 +328,7 @@ def _listing(folder: str) -> list[tuple[str, bool, bool]]:
     try:
         with os.scandir(folder) as entries:
             return sorted((entry.name, entry.is_dir(), entry.is_symlink()) for entry in entries)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return []
 
 
@@ -361,7 +355,7 @@ class Memo:
         self._workspace = workspace
         self._known: dict[Hashable, tuple[Any, set[Hashable]]] = {}
 
-    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def __call__[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         workspace = self._workspace
         value: T
         if known := self._known.get(key):

@@ -125,7 +125,7 @@ class Repository:
             raise EvallintError(f"this clone is too shallow to show where it left '{revision}'", help=deepen)
         return commit
 
-    def at(self, commit: str) -> "Revision":
+    def at(self, commit: str) -> Revision:
         return Revision(self, commit)
 
     def differences(self, *between: str) -> list[Difference]:
@@ -161,7 +161,7 @@ class Repository:
             raise EvallintError(message, help="clone without --filter, or fetch that commit's files first")
         return done.stdout
 
-    def _submodule(self, path: str) -> "Repository | None":
+    def _submodule(self, path: str) -> Repository | None:
         return Repository(path, is_submodule=True) if os.path.exists(os.path.join(path, ".git")) else None
 
     def _run(self, *arguments: str, allowed: tuple[int, ...] = (0,)) -> subprocess.CompletedProcess[bytes]:

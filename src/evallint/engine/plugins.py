@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+lazy from importlib.metadata import distributions
 
 from evallint.core import store
 from evallint.core.findings import EvallintError
 from evallint.core.resources import imported
 from evallint.documents.reader import Adapter
 
-T = TypeVar("T")
 ENTRY_POINTS = "evallint.plugins"
 
 
@@ -42,9 +42,9 @@ class Plugin(NamedTuple):
     """Top-level functions that any rule may call. A module's name stands for its marked ones."""
     adapters: Sequence[Adapter] = ()
     formats: Sequence[Format] = ()
-    views: Mapping[str, str] = {}
+    views: Mapping[str, str] = frozendict()
     """What `over` can name: `module:function`, which takes a context and a root, and gives records."""
-    view_keys: Mapping[str, Sequence[str]] = {}
+    view_keys: Mapping[str, Sequence[str]] = frozendict()
     """A document with none of a view's top-level keys has no records in it, so its code is not even imported."""
 
 
@@ -64,7 +64,7 @@ class Registry:
         """It imports them all, so it is only for compiling a pack."""
         return self._by_name("function", lambda p: ((f.__name__.rstrip("_"), f) for f in _functions_of(p)))
 
-    def _by_name(self, noun: str, entries: Callable[[Plugin], Iterable[tuple[str, T]]]) -> dict[str, T]:
+    def _by_name[T](self, noun: str, entries: Callable[[Plugin], Iterable[tuple[str, T]]]) -> dict[str, T]:
         found: dict[str, T] = {}
         for plugin in self.plugins:
             for name, entry in entries(plugin):
@@ -85,8 +85,6 @@ def installed_plugins() -> list[Plugin]:
 def _plugins_in(folders: tuple[str, ...], times: tuple[int, ...]) -> list[Plugin]:
     key = store.digest_of(folders, times)
     if (entries := store.load("plugins", key)) is None:
-        from importlib.metadata import distributions
-
         found = {
             point.value: package.version
             for package in reversed(list(distributions(path=list(folders))))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from evallint.core.findings import SEVERITY, Finding, Level, Location, Related
 from evallint.engine.packs.rules import Rule
 
-Namer = Callable[[str], str]
+type Namer = Callable[[str], str]
 
 
 def namer(folder: str) -> Namer:
@@ -29,7 +29,7 @@ def renamed_finding(finding: Finding, name: Namer) -> Finding:
     return finding._replace(location=renamed_location(finding.location, name), related=related)
 
 
-def relative_to(folder: str, report: "Report") -> "Report":
+def relative_to(folder: str, report: Report) -> Report:
     name = namer(folder)
     findings = tuple(renamed_finding(finding, name) for finding in report.findings)
     return report._replace(findings=findings, files=tuple(map(name, report.files)))
@@ -53,7 +53,7 @@ class Summary(NamedTuple):
     """Stated figures that were held against their data or their counts."""
     not_recomputed: int = 0
 
-    def plus(self, other: "Summary") -> "Summary":
+    def plus(self, other: Summary) -> Summary:
         return Summary(*map(sum, zip(self, other, strict=True)))
 
 
@@ -68,15 +68,15 @@ class Report(NamedTuple):
     findings: tuple[Finding, ...]
     summary: Summary
     fail_on: Level = "error"
-    rules: Mapping[str, Rule] = {}
+    rules: Mapping[str, Rule] = frozendict()
     files: tuple[str, ...] = ()
     """The files that were checked, named as the findings name them."""
     replaced: tuple[str, ...] = ()
     """The built-in rules in whose place the project has its own."""
-    statistics: Mapping[str, Usage] = {}
+    statistics: Mapping[str, Usage] = frozendict()
     """By rule, if they were asked for."""
 
-    def plus(self, other: "Report") -> "Report":
+    def plus(self, other: Report) -> Report:
         ids = {**self.statistics, **other.statistics}
         counts = ([each.statistics.get(i, (0, 0)) for each in (self, other)] for i in ids)
         return Report(

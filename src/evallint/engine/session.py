@@ -1,12 +1,9 @@
 """One project, with its settings, files, facts and cache. It takes edits, and checks again what they reach."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from evallint.core.findings import EvallintError, Finding, revive_finding
 from evallint.documents.workspace import Overlay, Workspace, may_find
@@ -14,15 +11,13 @@ from evallint.engine.plugins import Registry
 from evallint.engine.run.cache import FileResult, Job, ResultCache
 from evallint.engine.settings.options import Home, Options
 from evallint.engine.settings.policy import Policy
-
-if TYPE_CHECKING:
-    from evallint.engine.git import Repository
-    from evallint.engine.run.checker import Checker
-    from evallint.engine.run.discovery import Discovery
-    from evallint.engine.run.survey import Survey
-    from evallint.engine.run.workers import CheckFiles
-    from evallint.language.context import Context
-    from evallint.language.facts import FactIndex
+lazy from evallint.engine.git import Repository
+lazy from evallint.engine.run.checker import Checker
+lazy from evallint.engine.run.discovery import Discovery
+lazy from evallint.engine.run.survey import Survey
+lazy from evallint.engine.run.workers import CheckFiles, check_all
+lazy from evallint.language.context import Context
+lazy from evallint.language.facts import FactIndex
 
 
 class Session:
@@ -61,14 +56,10 @@ class Session:
 
     @cached_property
     def repository(self) -> Repository | None:
-        from evallint.engine.git import Repository
-
         return Repository(self.home.git_top) if self.home.git_top else None
 
     @cached_property
     def discovery(self) -> Discovery:
-        from evallint.engine.run.discovery import Discovery
-
         suffixes = tuple(suffix for adapter in self.policy.registry.adapters for suffix in adapter.suffixes)
         return Discovery(self.root, self.repository, self.policy.excluded, suffixes)
 
@@ -159,8 +150,6 @@ class Session:
                 jobs.append(job)
         if not jobs:
             return
-        from evallint.engine.run.workers import check_all
-
         options = self.options._replace(progress=None, overlay=self._overlay)
         make = partial(_worker_check, self.home, options, self.policy.registry, self.before)
         fresh = check_all(jobs, self.checker.check, make, options.jobs)
@@ -197,8 +186,6 @@ class Session:
     def index(self) -> FactIndex:
         """The facts of every file in the project, whether or not it was asked for."""
         if self._index is None:
-            from evallint.language.facts import FactIndex
-
             if self._survey is None:
                 peers = self.discovery.walk(self.root)
                 outsiders = self.results.keys() - set(peers)
@@ -270,8 +257,6 @@ class Session:
 
 
 def make_checker(policy: Policy, workspace: Workspace, before: Overlay | None = None) -> Checker:
-    from evallint.engine.run.checker import Checker
-
     return Checker(policy, workspace, None if before is None else workspace.as_of(before))
 
 

@@ -1,7 +1,5 @@
 """Checking an expression before it runs: its names, its functions, their arity and their literal arguments."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -39,7 +37,7 @@ class Scope(NamedTuple):
     functions: Mapping[str, Callable[..., Any]]
     folder: str = ""
     """Where its schema files are."""
-    names: Mapping[str, Tree] = {}
+    names: Mapping[str, Tree] = frozendict()
     """The `let` values, and the variables of the loops around it."""
 
     def with_name(self, name: str, tree: Tree | None = None) -> Scope:

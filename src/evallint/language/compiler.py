@@ -1,7 +1,5 @@
 """Syntax trees to closures."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
@@ -15,9 +13,9 @@ from evallint.language.context import Context, Failed, convention_of
 from evallint.language.syntax import Expression, Tree
 from evallint.language.values import EvaluationError, MissingField, Skipped, UnknownField, describe, name_of
 
-Evaluate = Callable[[Node, Context], Any]
-Locate = Callable[[Node, Context], Node]
-Test = Callable[[Node, Context], "bool | Failed"]
+type Evaluate = Callable[[Node, Context], Any]
+type Locate = Callable[[Node, Context], Node]
+type Test = Callable[[Node, Context], "bool | Failed"]
 
 
 class Term:

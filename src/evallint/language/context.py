@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from evallint.core.findings import Edit, Level, Location
 from evallint.core.spelling import did_you_mean
@@ -12,10 +12,8 @@ from evallint.documents.nodes import Node, Places, item_name
 from evallint.documents.reader import Reader
 from evallint.documents.source import Source
 from evallint.documents.workspace import Memo, Workspace
-
-if TYPE_CHECKING:
-    from evallint.language.facts import Fact, FactIndex
-    from evallint.language.schemas import Schema
+lazy from evallint.language.facts import Fact, FactIndex
+lazy from evallint.language.schemas import Schema
 
 
 class Failure(NamedTuple):
@@ -35,7 +33,7 @@ class Failure(NamedTuple):
     """The keys that are absent, if that is the fault."""
     found: Any = None
     """The wrong value, where that is not all of the mapping or list at its place. Baselines go by it."""
-    hidden: tuple["Failure", ...] = ()
+    hidden: tuple[Failure, ...] = ()
     """The faults that this one hides, which are part of its identity."""
     cause: Source | None = None
     """A file that does not parse, whose own finding is reported instead."""
@@ -83,8 +81,8 @@ class Context:
         *,
         reader: Reader | None = None,
         base: Reader | None = None,
-        schemas: "Callable[[str], Schema] | None" = None,
-        index: "Callable[[], FactIndex] | None" = None,
+        schemas: Callable[[str], Schema] | None = None,
+        index: Callable[[], FactIndex] | None = None,
         former: Workspace | None = None,
     ) -> None:
         self.workspace = workspace
@@ -104,7 +102,7 @@ class Context:
         self._index = index
         self._former = former
 
-    def knowing(self, invalid: Places) -> "Context":
+    def knowing(self, invalid: Places) -> Context:
         view = copy(self)
         view.invalid = invalid
         return view
@@ -141,11 +139,11 @@ class Context:
             return self.once(key, lambda: {item_name(item.value): item for item in owner.items()}).get(name)
         return owner[node.key] if owner[node.key].exists else None
 
-    def schema(self, path: str) -> "Schema":
+    def schema(self, path: str) -> Schema:
         assert self._schemas is not None
         return self._schemas(path)
 
-    def facts(self, name: str, key: Any) -> "list[Fact]":
+    def facts(self, name: str, key: Any) -> list[Fact]:
         """The project's facts of one kind under one key, in order of file and place.
 
         Files that the run does not report come first, so that blaming all but the first misses nothing.
@@ -154,7 +152,7 @@ class Context:
             raise NeedsProject
         return self._index().find(name, key, self.workspace.trace)
 
-    def all_facts(self, name: str) -> "list[Fact]":
+    def all_facts(self, name: str) -> list[Fact]:
         """Every fact of one kind, for making a suggestion: the hook does not follow what this reads."""
         if self._index is None:
             raise NeedsProject
@@ -168,7 +166,6 @@ class Context:
         return self._former
 
 
-F = TypeVar("F", bound=Callable[..., Any])
 _HAS_VARARGS = 0x04
 
 
@@ -179,12 +176,12 @@ class Convention(NamedTuple):
     """With one argument fewer than it needs, the first is `value`."""
 
 
-def function(*, nodes: bool = False, implicit_value: bool = False) -> Callable[[F], F]:
+def function[F: Callable[..., Any]](*, nodes: bool = False, implicit_value: bool = False) -> Callable[[F], F]:
     """Marks `f(*values)`, or with `nodes` `f(context, *nodes)`, which returns a value."""
     return _marker(Convention(nodes, False, implicit_value))
 
 
-def check(*, implicit_value: bool = False) -> Callable[[F], F]:
+def check[F: Callable[..., Any]](*, implicit_value: bool = False) -> Callable[[F], F]:
     """Marks `f(context, *nodes)`, which yields failures and is true when it yields none."""
     return _marker(Convention(True, True, implicit_value))
 
@@ -200,7 +197,7 @@ def arity_of(call: Callable[..., Any]) -> tuple[int, int]:
     return named - len(call.__defaults__ or ()), most
 
 
-def _marker(convention: Convention) -> Callable[[F], F]:
+def _marker[F: Callable[..., Any]](convention: Convention) -> Callable[[F], F]:
     def mark(call: F) -> F:
         vars(call)["convention"] = convention
         return call

@@ -1,9 +1,6 @@
 """A failed assertion in words: the part that is false, the value found, and the rule's own message."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from itertools import chain
 
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
@@ -43,7 +40,7 @@ def failures_of(term: Term, node: Node, context: Context) -> list[Failure]:
             return outcome.failures
         derived = _EXPLAINERS.get(term.kind, _whole)(term, node, context)
         return [failure._replace(is_derived=True) for failure in derived]
-    except (Skipped, UnknownField):
+    except Skipped, UnknownField:
         return []
     except EvaluationError as error:
         # A fault in the base revision is shown in today's file.
@@ -123,7 +120,7 @@ def _is_field(term: Term) -> bool:
 def _conjunction(term: Term, node: Node, context: Context) -> list[Failure]:
     """The first false part is reported. The later ones are noted, so that a baseline does not hide them."""
     first, *later = [each for part in term.parts if (each := failures_of(part, node, context))] or [[]]
-    hidden = tuple(chain.from_iterable(later))
+    hidden = tuple(*each for each in later)
     return [failure._replace(hidden=failure.hidden + hidden) for failure in first]
 
 
@@ -271,7 +268,7 @@ class Message:
 def _field(term: Term, node: Node, context: Context) -> str:
     try:
         found = term.locate(node, context)
-    except (EvaluationError, Skipped):
+    except EvaluationError, Skipped:
         return "(missing)"
     # What a file holds is cut short. What was put into words for this message is not.
     is_written = found.document.at(found.path).value is found.value

@@ -9,10 +9,10 @@ from evallint.documents.text import Path
 from evallint.language.context import Context, Failure, check, function
 from evallint.language.values import identity, show
 
-LoadDocument = Callable[[str, int], Document]
-Question = tuple[str, Hashable]
+type LoadDocument = Callable[[str, int], Document]
+type Question = tuple[str, Hashable]
 """A kind of fact, and the identity of a key."""
-Address = tuple[str, int, Path]
+type Address = tuple[str, int, Path]
 """A node's file, document and path."""
 
 
@@ -24,7 +24,7 @@ class StoredFact(NamedTuple):
     path: Path
 
 
-OtherFacts = Callable[[str, Hashable | None], Iterable[tuple[str, StoredFact]]]
+type OtherFacts = Callable[[str, Hashable | None], Iterable[tuple[str, StoredFact]]]
 """More files' facts of a kind, each with its file: at least those under a key, or for None all."""
 
 

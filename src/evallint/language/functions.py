@@ -1,13 +1,13 @@
 """The general functions of the language."""
 
-from __future__ import annotations
-
 import math
 import os
 import re
 from collections.abc import Callable, Iterator
 from functools import cmp_to_key, lru_cache, partial, reduce
 from typing import Any
+
+lazy import re2
 
 from evallint.core.files import MAX_BYTES
 from evallint.core.spelling import Suggester, counted, listing
@@ -21,8 +21,6 @@ from evallint.language.values import EvaluationError, Measure, describe, show
 
 @lru_cache(maxsize=512)
 def compile_pattern(pattern: str) -> Any:
-    import re2
-
     options = re2.Options()
     options.log_errors = False
     try:

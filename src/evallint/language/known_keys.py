@@ -1,20 +1,16 @@
 """The keys that rules look for, place by place, and the near misses that stand in their stead."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evallint.core.spelling import fold, nearest
 from evallint.documents.nodes import Node
 from evallint.documents.text import Path
 from evallint.language.selectors import PathStep
 from evallint.language.syntax import QUANTIFIERS, SCHEMA_FUNCTIONS, Tree
-
-if TYPE_CHECKING:
-    from evallint.language.schemas import Schema
+lazy from evallint.language.schemas import Schema
 
 _DISTINCTIVE_LENGTH = 9
 _MOST_REMEMBERED = 20_000

@@ -1,7 +1,5 @@
 """Why a value does not fit a JSON Schema: jsonschema's errors, as located failures in plain words."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator

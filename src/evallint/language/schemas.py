@@ -11,6 +11,8 @@ from functools import cache, cached_property
 from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
+lazy import jsonschema_rs
+
 from evallint.core import resources
 from evallint.core.files import is_within, read_file
 from evallint.core.findings import EvallintError
@@ -19,10 +21,11 @@ from evallint.documents.source import read_source
 from evallint.documents.text import Path
 from evallint.language.context import Context, Failure, check
 from evallint.language.values import is_number, name_of, show
+lazy from evallint.language.schema_errors import explained, explainer_of
 
 _SPLIT_NUMBER = r"[-+]?\d+(?:,\d+)+(?=\s*[,}])"
 NO_COMMA = "write a decimal point, and no separator between thousands"
-IsKnown = Callable[[Path, bool], bool]
+type IsKnown = Callable[[Path, bool], bool]
 """Whether a fault needs no explaining, given its path and whether it is an unknown key."""
 
 
@@ -37,14 +40,14 @@ class Schemas:
         self._root = root
         self._loaded: dict[str, Schema] = {}
 
-    def __call__(self, path: str) -> "Schema":
+    def __call__(self, path: str) -> Schema:
         if path not in self._loaded:
             self._loaded[path] = Schema(path, self._root if is_within(path, self._root) else None)
         return self._loaded[path]
 
 
 @cache
-def bundled_schema(name: str) -> "Schema":
+def bundled_schema(name: str) -> Schema:
     return Schema(os.path.join(resources.SCHEMAS, f"{name}.schema.json"))
 
 
@@ -79,7 +82,7 @@ class Schema:
             target = self.contents if uri == self.uri else self.retrieve(uri)
             for step in unquote(pointer).split("/")[1:]:
                 target = target[step.replace("~1", "/").replace("~0", "~")]
-        except (EvallintError, KeyError, TypeError):
+        except EvallintError, KeyError, TypeError:
             return {}, uri
         return (target if pointer[:1] in ("", "/") else {}), uri
 
@@ -89,8 +92,6 @@ class Schema:
         return self._built(self.contents)
 
     def _built(self, contents: Any) -> Any:
-        import jsonschema_rs
-
         try:
             return jsonschema_rs.validator_for(
                 contents,
@@ -123,8 +124,6 @@ class Schema:
 
     @cached_property
     def explainer(self) -> Any:
-        from evallint.language.schema_errors import explainer_of
-
         return explainer_of(self)
 
     def _screen_for(self, value: Any) -> Any:
@@ -226,8 +225,6 @@ def schema_failures(loaded: Schema, subject: Node, is_known: IsKnown = nothing_k
     refusals = [each for each in refusals if not _is_all_known(each, subject, is_known)]
     if not refusals and not _is_blind(subject):
         return []
-    from evallint.language.schema_errors import explained
-
     first: dict[object, Failure] = {}
     for found in explained(loaded, subject, value, refusals, is_blind=_is_blind(subject)):
         failure = _split_number(found.node) or found

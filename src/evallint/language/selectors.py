@@ -5,13 +5,14 @@ import warnings
 from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+
+lazy from jsonpath_ng.ext import parse
 
 from evallint.documents.nodes import Node
 from evallint.language.syntax import ExpressionError
 
-T = TypeVar("T")
-PathStep = str | None
+type PathStep = str | None
 """A key, or None for a wildcard."""
 
 _STEP = re.compile(r"""\.([^\W\d][\w-]*)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\.\*|\[\*\]""")
@@ -84,7 +85,7 @@ def gaps(selector: Selector, root: Node) -> list[Node]:
     return missing
 
 
-class SelectorTree(Generic[T]):
+class SelectorTree[T]:
     """Many selectors at once, so that a shared prefix is followed once and an absent one costs nothing."""
 
     __slots__ = ("_branches", "_ends", "_others", "_wildcard")
@@ -151,8 +152,6 @@ def _follow(node: Node, step: PathStep) -> list[Node]:
 
 @cache
 def _parsed(text: str) -> Any:
-    from jsonpath_ng.ext import parse
-
     try:
         with warnings.catch_warnings(action="error"):
             return parse(text)

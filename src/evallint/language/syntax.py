@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+lazy from lark import Lark, UnexpectedInput
+
 
 class Tree(NamedTuple):
     """A part of an expression or formula, with its own text and where that stands in the whole."""
@@ -15,7 +17,7 @@ class Tree(NamedTuple):
     text: str
     detail: Any = ""
     """A name, an operator or a literal's value."""
-    parts: tuple["Tree", ...] = ()
+    parts: tuple[Tree, ...] = ()
     start: int = 0
 
     @property
@@ -77,8 +79,6 @@ class ExpressionError(Exception):
 
 @lru_cache(maxsize=1024)
 def parse_expression(text: str) -> Tree:
-    from lark import UnexpectedInput
-
     if len(text) > MAX_LENGTH:
         raise ExpressionError(f"the expression is longer than {MAX_LENGTH:,} characters", 0, 1)
     try:
@@ -95,8 +95,6 @@ def subtrees(tree: Tree) -> Iterator[Tree]:
 
 @cache
 def _parser() -> Any:
-    from lark import Lark
-
     grammar = os.path.join(os.path.dirname(__file__), "grammar.lark")
     # Spans come from the tokens, since `propagate_positions` would double the time of a first run.
     return Lark.open(grammar, parser="lalr", keep_all_tokens=True)
@@ -146,7 +144,7 @@ def _syntax_error(text: str, error: Any) -> ExpressionError:
     return ExpressionError(f"unexpected `{found}` in the expression", start, start + len(found), advice)
 
 
-Template = Sequence[str | Expression]
+type Template = Sequence[str | Expression]
 """A message's text, and an expression for each of its fields."""
 REASON = "reason"
 

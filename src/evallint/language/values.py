@@ -1,7 +1,5 @@
 """The strict types of the language: equality, order and arithmetic, and values put into words."""
 
-from __future__ import annotations
-
 import json
 import operator
 from collections.abc import Callable, Hashable
@@ -9,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from evallint.documents.nodes import ABSENT, Node
+lazy from evallint.documents.scalars import read_plain
 
 ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "<": operator.lt,
@@ -82,7 +81,7 @@ def equal(left: Any, right: Any) -> bool:
     if left != right:
         return False
     if type(left) is list:
-        return all(map(equal, left, right))
+        return all(map(equal, left, right, strict=True))
     if type(left) is dict:
         return all(equal(item, right[key]) for key, item in left.items())
     return (type(left) is bool) == (type(right) is bool)
@@ -133,7 +132,7 @@ def calculate(symbol: str, left: Any, right: Any) -> Any:
             return _ARITHMETIC[symbol](left, right)
         except ZeroDivisionError:
             raise EvaluationError(f"cannot divide {show(left)} by zero") from None
-        except (OverflowError, TypeError):
+        except OverflowError, TypeError:
             pass
     message = f"cannot apply {symbol} to {describe(left)} and {describe(right)}"
     raise EvaluationError(message, help=_unquote_advice(left, right))
@@ -185,7 +184,5 @@ def name_of(node: Node) -> str:
 
 
 def _unquote_advice(*sides: Any) -> str:
-    from evallint.documents.scalars import read_plain
-
     quoted = any(isinstance(side, str) and is_number(read_plain(side)) for side in sides)
     return "write the number without quotes" if quoted else ""

@@ -1,13 +1,11 @@
 """What a domain gives to an audit: requirements to meet, and tables of figures."""
 
-from __future__ import annotations
-
 import math
 from typing import Literal, NamedTuple
 
 from evallint.core.findings import Location
 
-Cell = str | int | float | bool | None | list[float]
+type Cell = str | int | float | bool | list[float] | None
 """A list is an interval. Numbers are finite, and are rounded only when shown."""
 
 

@@ -4,7 +4,8 @@ import math
 import re
 from collections import ChainMap, Counter
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Node
@@ -12,14 +13,12 @@ from evallint.language.context import Context, Failure
 from evallint.language.values import plain, show
 from evallint.model.benchmark import beside, blocks, has_flagged_name, metric_name
 from evallint.model.correlations import Correlation, read_correlation
-from evallint.model.field import NoValue, Record, computed, derived, positive, stated, whole_count
+from evallint.model.field import NoValue, Record, derived, positive, stated, whole_count
 from evallint.model.test_plan import TestPlan, plan_beside
 from evallint.stats.distributions import coverage_of_k, k_for_level
 from evallint.units.dimensions import Dimension, show_dimension, times
 from evallint.units.units import PURE_NUMBER, Unit, Units, read_amount, units_of
-
-if TYPE_CHECKING:
-    from evallint.model.figure import Typed
+lazy from evallint.model.figure import Typed, read_figure, read_typed
 
 COVERAGE_SLACK = 0.01
 _TARGET_LEVELS = {"CI_95": 0.95, "coverage_95": 0.95}
@@ -57,7 +56,7 @@ class Component(Record):
         name = self.node["name"].text
         return show(name) if name else "a component"
 
-    @computed
+    @cached_property
     def dimension(self) -> Dimension | None:
         """That of its contribution to the measurand, or None where that is open."""
         unit, sensitivity = self.unit, self.sensitivity
@@ -115,7 +114,7 @@ class ReportedFigure(Record):
 
     FIELDS = ("digits", "step", "is_uncertainty")
 
-    def __init__(self, node: Node, typed: "Typed") -> None:
+    def __init__(self, node: Node, typed: Typed) -> None:
         super().__init__(node)
         self.digits, self.step, self.is_uncertainty = typed.digits, typed.step, node.key in ("u_c", "U")
 
@@ -163,7 +162,7 @@ class Budget(Record):
         names = self.metrics
         return self.node["measurand"].holding(names if isinstance(names, dict) else dict(names))
 
-    @computed
+    @cached_property
     def groups(self) -> list[CorrelationGroup]:
         placed = [] if self.correlation.posture_faults else self.correlation.groups
         return [CorrelationGroup(group, len(members)) for group, members in placed]
@@ -176,7 +175,7 @@ class Budget(Record):
     def rho(self) -> float | None:
         return pair[2] if (pair := self.correlated_pair) else None
 
-    @computed
+    @cached_property
     def figures(self) -> list[ReportedFigure]:
         result = self.node["result"]
         nodes = (
@@ -186,7 +185,7 @@ class Budget(Record):
         )
         return [ReportedFigure(node, typed) for node in nodes if (typed := self.typed(node)) and typed.value]
 
-    @computed
+    @cached_property
     def unread_figures(self) -> list[Node]:
         """Numbers under keys that nothing reads, in its components and its result."""
         found = _unread(self.node["result"], _RESULT_KEYS) if "result" in self.node.mapping else []
@@ -198,10 +197,8 @@ class Budget(Record):
                 found += _unread(part.node["coverage"], _COVERAGE_KEYS)
         return found
 
-    def typed(self, node: Node) -> "Typed | None":
+    def typed(self, node: Node) -> Typed | None:
         """Zeros that only fill a whole number out past the report's significant figures promise nothing."""
-        from evallint.model.figure import read_figure, read_typed
-
         figure, most = read_figure(node) if node.text is None else None, self.most_digits.value
         if figure and most and type(node.value) is int and figure.typed.digits > most:
             digits = max(most, len(str(abs(node.value)).rstrip("0")))
@@ -227,13 +224,13 @@ class Budget(Record):
         self.scales = self._scales() if self.measurand or "result" in block.mapping else []
         """The measurand's unit and then the result's, of those that are stated and can be read."""
 
-    @computed
+    @cached_property
     def rule(self) -> Node:
         """Where the rule of propagation is stated: with none, the model decides."""
         rule = self.node["propagation"]["rule"]
         return rule if rule.exists else self.node["model"]
 
-    @computed
+    @cached_property
     def method(self) -> str:
         written = self.rule.text or ""
         return _RULE_OF_MODEL.get(written, written) if self.rule.key == "model" else written

@@ -78,7 +78,7 @@ class Hashed(NamedTuple):
     """The entries that equal digests settle. A difference in one of them explains unequal digests."""
     moved_by: tuple[str, ...] = ()
     """Further entries whose difference explains them."""
-    setup: Mapping[str, object] = {}
+    setup: Mapping[str, object] = frozendict()
     """What else goes into the hash and is in no field, by name. Its difference makes theirs only a note."""
     doubt: str = ""
     """Why unequal digests may mean nothing, which makes the field unknown."""
@@ -94,13 +94,13 @@ class Card(NamedTuple):
     subject: str = ""
     """Cards that have one, such as `gsm8k/exact_match`, meet only other sources' cards with the same."""
     score: Score | None = None
-    proofs: Mapping[str, str] = {}
+    proofs: Mapping[str, str] = frozendict()
     """By card field, or by a path in one. Equal proofs settle it; unequal ones say nothing."""
     notes: tuple[str, ...] = ()
     locate: Callable[[str], Location] | None = None
     """Where a card field is stated; for the empty name, where the card is."""
     hashed: Hashed | None = None
-    written: Mapping[str, Any] = {}
+    written: Mapping[str, Any] = frozendict()
     """By card field, the author's own words, to show in place of what they were read as."""
 
     @property

@@ -1,7 +1,5 @@
 """A column of labels, held as sorted levels and one small number a row."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -46,7 +44,8 @@ class Column:
     def is_among(self, codes: Sequence[int], rows: Indices) -> NDArray[np.bool_]:
         wanted = np.zeros(len(self.levels), bool)
         wanted[list(codes)] = True
-        return wanted.take(self.codes.take(rows))
+        found: NDArray[np.bool_] = wanted.take(self.codes.take(rows))
+        return found
 
     def levels_on(self, rows: Indices) -> NDArray[np.bool_]:
         """For each level, whether one of these rows has it."""

@@ -38,7 +38,7 @@ class Correlation(NamedTuple):
     value_faults: list[Failure]
 
 
-Variances = Callable[[int], list[float]]
+type Variances = Callable[[int], list[float]]
 """A component's variance, in each unit that a matrix may give it in. Empty where it is not known."""
 
 

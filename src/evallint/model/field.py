@@ -1,25 +1,19 @@
 """Fields: values that know their place, or why there is none. And records, which are made of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
-from functools import partial, reduce, wraps
-from typing import Any, ClassVar, Concatenate, Generic, Literal, ParamSpec, Self, TypeVar
+from functools import cached_property, partial, reduce, wraps
+from typing import Any, ClassVar, Concatenate, Literal, Self
 
 from evallint.documents.nodes import ABSENT, UNSURE, Listed, Node
 from evallint.language.context import Context, Failure
 from evallint.language.values import Skipped, UnknownField, name_of
 
-T = TypeVar("T")
-P = ParamSpec("P")
-
-
-State = Literal["given", "default", "absent", "invalid", "unknown"]
+type State = Literal["given", "default", "absent", "invalid", "unknown"]
 
 _SCALARS = frozenset((str, int, float, bool))
 
 
-class Field(Generic[T]):
+class Field[T]:
     """A value with its place, or the reason that there is none.
 
     An invalid field has a fault that some rule reports. An unknown one cannot be had from the files.
@@ -56,7 +50,7 @@ class NoValue(Exception):
         self.fault, self.topic, self.state = fault, topic, state
 
 
-def derive(node: Node, compute: Callable[[], T | None]) -> Field[T]:
+def derive[T](node: Node, compute: Callable[[], T | None]) -> Field[T]:
     try:
         value = compute()
     except NoValue as reason:
@@ -64,30 +58,15 @@ def derive(node: Node, compute: Callable[[], T | None]) -> Field[T]:
     return Field(node, "absent" if value is None else "given", value)
 
 
-class computed(Generic[T]):
-    """As `cached_property`, without the lock that makes that slow before Python 3.12."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __set_name__(self, _owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, record: Any, _kind: object = None) -> T:
-        if record is None:
-            return self  # type: ignore[return-value]
-        value = record.__dict__[self._name] = self._compute(record)
-        return value
-
-
-def derived(compute: Callable[[Any], T | None]) -> computed[Field[T]]:
+def derived[T](compute: Callable[[Any], T | None]) -> cached_property[Field[T]]:
     """A record's field that follows from others. It stands at the key of its own name."""
     name = compute.__name__
-    return computed(wraps(compute)(lambda record: derive(record.node[name], partial(compute, record))))
+    return cached_property(wraps(compute)(lambda record: derive(record.node[name], partial(compute, record))))
 
 
-def stated(parse: Callable[[Node], T | None], *keys: str, default: T | None = None) -> computed[Field[T]]:
+def stated[T](
+    parse: Callable[[Node], T | None], *keys: str, default: T | None = None
+) -> cached_property[Field[T]]:
     """A record's field as written, under the first of `keys` that is given. A dot goes one level down."""
     first, *others = (key.split(".") for key in keys)
 
@@ -100,7 +79,7 @@ def stated(parse: Callable[[Node], T | None], *keys: str, default: T | None = No
             node = next((each for each in nodes if each.is_given), node)
         return record.read(node, parse, default)
 
-    return computed(read)
+    return cached_property(read)
 
 
 class Record:
@@ -127,7 +106,7 @@ class Record:
         key: Any = (cls, node.document, node.path, context.invalid)
         return context.once(key, lambda: cls(node, context))
 
-    def read(self, node: Node, parse: Callable[[Node], T | None], default: T | None = None) -> Field[T]:
+    def read[T](self, node: Node, parse: Callable[[Node], T | None], default: T | None = None) -> Field[T]:
         if self._invalid and self._invalid.touches(node.path):
             return Field(node, "invalid")
         if node.value is ABSENT or node.value is None:
@@ -139,10 +118,9 @@ class Record:
         return RecordNode(self)
 
 
-R = TypeVar("R", bound=Record)
-
-
-def derived_by(compute: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], Field[T]]:
+def derived_by[R: Record, **P, T](
+    compute: Callable[Concatenate[R, P], T],
+) -> Callable[Concatenate[R, P], Field[T]]:
     """As `derived`, for a method. It is computed once for each set of arguments."""
 
     @wraps(compute)

@@ -1,16 +1,11 @@
 """Labels, which a config and a table may type differently: 1 and 1.0, true and TRUE."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+lazy from decimal import Decimal
 
 from evallint.documents.nodes import Node
-
-if TYPE_CHECKING:
-    from decimal import Decimal
 
 _YEAR_FIRST = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[Tt ]\s*(\d.*))?"
 _NUMBER = r"[-+]?\d{1,30}(?:[.,]\d{1,30})?"
@@ -40,8 +35,6 @@ def label_key(text: str) -> Decimal | str:
 
 
 def as_number(text: str) -> Decimal | None:
-    from decimal import Decimal
-
     return Decimal(text.replace(",", ".")) if re.fullmatch(_NUMBER, text) else None
 
 

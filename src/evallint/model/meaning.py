@@ -1,7 +1,5 @@
 """What a card's value means, with the spelling taken out."""
 
-from __future__ import annotations
-
 import json
 import re
 import unicodedata

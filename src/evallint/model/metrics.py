@@ -1,15 +1,14 @@
 """A benchmark's metrics: their directions, their thresholds, and the results held against those."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
 from evallint.model.benchmark import STATISTIC, blocks, metric_name
 from evallint.model.budget import budgets
-from evallint.model.field import Record, computed, derived, flag, stated
+from evallint.model.field import Record, derived, flag, stated
 from evallint.units.units import Unit, read_amount, units_of
 
 _SIGN = "[<>≤≥]"
@@ -67,7 +66,7 @@ class Metric(Record):
     def is_listed_twice(self) -> bool:
         return self.namesake is not None and self.namesake.node.path[:-1] == self.node.path[:-1]
 
-    @computed
+    @cached_property
     def bounds(self) -> list[Threshold]:
         nodes = (self.node["thresholds"][key] for key in ("warn", "block"))
         return [Threshold(node, self) for node in nodes if node.is_given and not self.is_invalid(node)]
@@ -80,7 +79,7 @@ class Metric(Record):
     def block(self) -> Threshold | None:
         return next((bound for bound in self.bounds if bound.name == "block"), None)
 
-    @computed
+    @cached_property
     def results(self) -> list[Node]:
         """The `result.value` of each budget whose measurand it is, in the metric's unit."""
         found = []

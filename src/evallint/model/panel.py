@@ -1,7 +1,5 @@
 """A document's table of observations, with each column in its role."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property

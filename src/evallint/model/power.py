@@ -1,17 +1,13 @@
 """The test whose power a `significance` block states, from the scale that the block gives."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evallint.model.field import NoValue
 from evallint.stats import power
-
-if TYPE_CHECKING:
-    from evallint.model.test_plan import TestPlan
+lazy from evallint.model.test_plan import TestPlan
 
 
 class PowerPlan(NamedTuple):

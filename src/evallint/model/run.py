@@ -1,7 +1,5 @@
 """Runs: a system's results, each with its card, its stated score and, where they were kept, its items."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple

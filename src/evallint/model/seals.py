@@ -1,9 +1,8 @@
 """The record that `evallint freeze` leaves in a card or plan. Users store it, so no released format may change."""
 
-from __future__ import annotations
-
 import json
 from datetime import UTC, datetime
+from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -11,7 +10,7 @@ from evallint.documents.nodes import Node, item_name
 from evallint.language.context import Context
 from evallint.model.benchmark import blocks
 from evallint.model.card import ALIASES
-from evallint.model.field import Record, computed
+from evallint.model.field import Record
 from evallint.model.figure import figure_value
 from evallint.model.labels import read_date
 from evallint.model.written_card import PLAIN, as_name, card_nodes, version_of, version_order, words_of
@@ -169,7 +168,7 @@ class Seal(Record):
     def is_of_later_format(self) -> bool:
         return (self.node["format"].number or 0) > FORMAT
 
-    @computed
+    @cached_property
     def _changes(self) -> list[str] | None:
         changes = changed_fields(self.node) if self.is_record and not is_superseded(self.node) else None
         return changes if changes is not None and (self.is_of_plan or is_own(self.node)) else None
@@ -182,7 +181,7 @@ class Seal(Record):
     def changed(self) -> list[str]:
         return self._changes or []
 
-    @computed
+    @cached_property
     def unlogged(self) -> list[str] | None:
         """None once deviations answer for every change."""
         fields = unlogged(self.node.document.root, self.changed)

@@ -1,11 +1,8 @@
 """A study as written: its claims, and the flow to their denominator."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from evallint.core.spelling import fold
 from evallint.documents.nodes import Node
@@ -17,10 +14,8 @@ from evallint.model.figure import Counts, Figure, read_counts, read_figure
 from evallint.model.labels import label_of, labels_in
 from evallint.model.test_plan import EFFECT_SIZES, PROBABILITIES, TestPlan
 from evallint.model.written_card import WrittenCard, card_field
-
-if TYPE_CHECKING:
-    from evallint.model.panel import Panel
-    from evallint.model.run import Result
+lazy from evallint.model.panel import Panel
+lazy from evallint.model.run import Result
 
 _SINGLE_FIGURES = ("estimate", "variance", "score_norm", *PROBABILITIES)
 FIGURE_KEYS = ("counts", "n", "estimate", "variance", "interval", "effect_size", *PROBABILITIES)

@@ -1,13 +1,11 @@
 """A `significance` block: the test, its family and its power. This is its one reader."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evallint.core.spelling import fold
 from evallint.documents.nodes import Node
@@ -17,7 +15,6 @@ from evallint.model.field import (
     NoValue,
     Record,
     as_text,
-    computed,
     derived,
     flag,
     integer,
@@ -28,9 +25,8 @@ from evallint.model.field import (
 )
 from evallint.model.labels import label_key, label_of, labels_in
 from evallint.stats import MAX_FAMILY, StatsError
-
-if TYPE_CHECKING:
-    from evallint.model.power import PowerPlan
+lazy from evallint.model.figure import figure_value
+lazy from evallint.model.power import PowerPlan, power_plan
 
 DEFAULT_RESAMPLES = 10_000
 EFFECT_SIZES = ("delta", "cohens_d", "cohens_dz", "cliffs_delta")
@@ -43,8 +39,6 @@ USUAL_POWER = 0.8
 
 def _amount(node: Node) -> float | None:
     """A positive number, or one such as `1 pp`."""
-    from evallint.model.figure import figure_value
-
     value = figure_value(node)
     return value if value is not None and value > 0 else None
 
@@ -79,7 +73,7 @@ class TestPlan(Record):
     paired = stated(flag, "paired", default=False)
     discordance = stated(_share, "discordance")
 
-    _strata_levels: Mapping[str, int] = {}
+    _strata_levels: Mapping[str, int] = frozendict()
 
     def with_levels(self, strata_levels: Mapping[str, int]) -> TestPlan:
         """With the count of levels of each column in `strata`, by each of its names. Only a study knows them."""
@@ -99,7 +93,7 @@ class TestPlan(Record):
     def tail_count(self) -> int:
         return 1 if self.tails.value == "one" else 2
 
-    @computed
+    @cached_property
     def family_size(self) -> int:
         """The comparisons that its claims make or were picked from, or the declared number if that is more."""
         return min(max(len(self._claimed) + self._unclaimed_strata, self.comparisons.value or 1), MAX_FAMILY)
@@ -108,7 +102,7 @@ class TestPlan(Record):
     def family_counts_strata(self) -> bool:
         return self.family_size > max(len(self._claimed), self.comparisons.value or 1)
 
-    @computed
+    @cached_property
     def _claimed(self) -> list[Node]:
         """A claim for each comparison."""
         claims = (self.node.parent or self.node)["claims"].items()
@@ -149,8 +143,6 @@ class TestPlan(Record):
 
     @derived
     def power_plan(self) -> PowerPlan | None:
-        from evallint.model.power import power_plan
-
         return power_plan(self)
 
     @property

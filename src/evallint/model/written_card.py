@@ -1,11 +1,10 @@
 """A card as people write it, under `metric_card` or `metric_cards`. This is its one reader."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from evallint.core.findings import Location
@@ -16,7 +15,7 @@ from evallint.language.context import Context, Failure
 from evallint.language.facts import address_of
 from evallint.language.values import show
 from evallint.model.card import ALIASES, CARD_FIELDS, UNKNOWN_KEYS, Card, Default, Unrecorded, Verbatim
-from evallint.model.field import Field, NoValue, Record, computed, derived, flag, integer
+from evallint.model.field import Field, NoValue, Record, derived, flag, integer
 from evallint.model.figure import figure_value
 from evallint.model.labels import label_of, labels_in
 from evallint.model.meaning import REPLICATES, Lexicon, in_order, interval_entries, is_whole, names_version
@@ -155,7 +154,7 @@ class Weight(Record):
     def stratum(self) -> str:
         return str(self.node.key)
 
-    @computed
+    @cached_property
     def share(self) -> float | None:
         share = figure_value(self.node)
         return share if share is not None and 0 <= share < 1e100 else None
@@ -286,7 +285,7 @@ class WrittenCard(Record):
     def _with_interval(self, entries: dict[str, Any]) -> WrittenCard:
         return WrittenCard(self.node.holding({"uncertainty": dict(entries)}))
 
-    @computed
+    @cached_property
     def unstated(self) -> list[str]:
         nodes = ((name, card_field(self.node, name)) for name in CARD_FIELDS)
         return [name for name, node in nodes if not is_stated(name, node) and not self.is_invalid(node)]
@@ -296,7 +295,7 @@ class WrittenCard(Record):
         """The two names of each field that it states under both, with two meanings."""
         return [names for names in ALIASES.items() if self._has_two_meanings(*names)]
 
-    @computed
+    @cached_property
     def event_name(self) -> str:
         return words_of(self.node["event"])
 
@@ -387,7 +386,7 @@ class WrittenCard(Record):
             is_named or self.has_unequal_shares or bool(_WEIGHTED.search(words_of(self.node["aggregation"])))
         )
 
-    @computed
+    @cached_property
     def shares(self) -> list[Weight]:
         return list(map(Weight, self.node["weights"].children()))
 
@@ -441,7 +440,7 @@ class WrittenCard(Record):
         declared = {words_of(stratum) for stratum in self.strata_names}
         return bool(declared) and declared != set(map(PLAIN.words, self.node["weights"].mapping))
 
-    @computed
+    @cached_property
     def method(self) -> Node:
         """Its interval method, as written."""
         block = self.node["uncertainty"]
@@ -451,7 +450,7 @@ class WrittenCard(Record):
     def method_name(self) -> str:
         return words_of(self.method)
 
-    @computed
+    @cached_property
     def level(self) -> Field[float]:
         """Where it states one: as `level`, as `confidence`, or in the name of its method."""
         block = self.node["uncertainty"]

@@ -1,7 +1,5 @@
 """The report of `audit`."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -22,7 +20,7 @@ from evallint.output.json import finding_record, place_record
 from evallint.output.markdown import ROOM_IN_A_COMMENT
 from evallint.output.page import Block, Heading, Line, Verdict, draw
 
-Linker = Callable[[str], str]
+type Linker = Callable[[str], str]
 """From a file's name to its address."""
 
 _SUMMARY = {
@@ -193,4 +191,4 @@ def _word(is_compliant: bool) -> str:
 
 def _tally(configs: list[AuditedConfig]) -> dict[str, int]:
     statuses = Counter(item.status for config in configs for item in config.items if item.applies)
-    return {status: statuses[status] for status in get_args(Status)}
+    return {status: statuses[status] for status in get_args(Status.__value__)}

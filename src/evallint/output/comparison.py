@@ -1,7 +1,5 @@
 """The report of `compare`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, repeat

@@ -1,7 +1,5 @@
 """One line a finding, as editors and grep expect."""
 
-from __future__ import annotations
-
 from evallint.engine.report import Report
 from evallint.output.escaping import LEVEL_STYLES, Piece, line_start, painted, visible
 from evallint.output.summary import statistics, tally

@@ -3,12 +3,16 @@
 Safe text has no control character, no reordering, and nothing that a CI runner obeys.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
+lazy import json
+lazy from html import escape
 
-Piece = tuple[str, str]
+lazy from rich.cells import cell_len
+lazy from rich.color import ColorSystem
+lazy from rich.style import Style
+
+type Piece = tuple[str, str]
 """Safe text and a rich style."""
 
 LEVEL_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "bold cyan"}
@@ -32,8 +36,6 @@ def line_start(text: str) -> str:
 
 def markup(text: str) -> str:
     """For HTML and XML, in content or in an attribute."""
-    from html import escape
-
     return escape(visible(text))
 
 
@@ -44,17 +46,12 @@ def markdown(text: str) -> str:
 
 
 def json_text(value: object, *, indent: int | None = None) -> str:
-    import json
-
     return re.sub(_RUNNER_COMMAND, r"##\1\\u005b", json.dumps(value, indent=indent)) + "\n"
 
 
 def painted(pieces: Iterable[Piece], *, colour: bool) -> str:
     if not colour:
         return "".join(text for text, _ in pieces)
-    from rich.color import ColorSystem
-    from rich.style import Style
-
     return "".join(
         Style.parse(style).render(text, color_system=ColorSystem.STANDARD) if style else text
         for text, style in pieces
@@ -65,6 +62,4 @@ def width(text: str) -> int:
     """In terminal cells: a Chinese character takes two, and a combining accent none."""
     if text.isascii():
         return len(text)
-    from rich.cells import cell_len
-
     return cell_len(text)

@@ -1,7 +1,5 @@
 """Annotations for GitHub Actions."""
 
-from __future__ import annotations
-
 from evallint.core.findings import Finding
 from evallint.engine.report import Report
 from evallint.output.escaping import visible

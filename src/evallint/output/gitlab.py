@@ -1,7 +1,5 @@
 """A GitLab code quality report."""
 
-from __future__ import annotations
-
 from evallint.engine.report import Report
 from evallint.output.escaping import json_text
 from evallint.output.summary import explanation, with_unique_ids

@@ -1,7 +1,5 @@
 """The JSON report, whose fields are a contract."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from evallint.core.findings import Finding, Location

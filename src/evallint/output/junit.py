@@ -1,7 +1,5 @@
 """JUnit XML: a test case for each finding, and one for each clean file."""
 
-from __future__ import annotations
-
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

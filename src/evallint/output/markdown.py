@@ -1,7 +1,5 @@
 """Markdown for a pull request comment or a job summary."""
 
-from __future__ import annotations
-
 from evallint.core.spelling import counted
 from evallint.engine.report import Report
 from evallint.output.escaping import markdown

@@ -1,13 +1,14 @@
 """A report as headings, lines and tables, for the terminal, Markdown or HTML to draw."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from evallint.model.audit import Cell, Shown, Table
+lazy from evallint.output.page_html import render_html
+lazy from evallint.output.page_markdown import render_markdown
+lazy from evallint.output.page_text import render_text
 
-Tone = Literal["good", "bad", "unsure", ""]
+type Tone = Literal["good", "bad", "unsure", ""]
 TONES: dict[object, Tone] = {
     **dict.fromkeys(("pass", "aligned", "agrees", "consistent", "comparable", "compliant"), "good"),
     **dict.fromkeys(("fail", "blocked", "differs", "not directly comparable", "not compliant"), "bad"),
@@ -33,7 +34,7 @@ class Verdict(NamedTuple):
     detail: str = ""
 
 
-Block = Heading | Line | Verdict | Table
+type Block = Heading | Line | Verdict | Table
 
 
 def draw(
@@ -41,15 +42,9 @@ def draw(
 ) -> str:
     """The medium is text, markdown or html. Only the last has a title."""
     if medium == "html":
-        from evallint.output.page_html import render_html
-
         return render_html(blocks, title)
     if medium == "markdown":
-        from evallint.output.page_markdown import render_markdown
-
         return render_markdown(blocks)
-    from evallint.output.page_text import render_text
-
     return render_text(blocks, colour=colour)
 
 

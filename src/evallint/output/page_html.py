@@ -1,7 +1,5 @@
 """A page as one HTML file that needs no script and fetches nothing. Its charts are inline SVG."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise

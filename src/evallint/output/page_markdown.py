@@ -1,7 +1,5 @@
 """A page as Markdown."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from evallint.model.audit import Cell, Link, Table

@@ -1,7 +1,5 @@
 """A page for the terminal."""
 
-from __future__ import annotations
-
 import io
 import shutil
 import sys
@@ -9,6 +7,11 @@ from collections.abc import Iterable
 from itertools import islice
 from operator import add
 from textwrap import wrap
+
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table as RichTable
+lazy from rich.text import Text
 
 from evallint.model.audit import Table
 from evallint.output.escaping import line_start, painted, visible, width
@@ -70,7 +73,9 @@ def _table(table: Table, colour: bool) -> str:
         sizes = list(map(width, texts))
         longest = max(sizes)
         pads = [" " * (longest - size) for size in sizes]
-        padded: Iterable[str] = map(add, pads, texts) if key in numeric else map(add, texts, pads)
+        padded: Iterable[str] = (
+            map(add, pads, texts, strict=True) if key in numeric else map(add, texts, pads, strict=True)
+        )
         if colour:
             styles = ["bold", *(_STYLES[tone_of(key, cell)] for cell in cells)]
             padded = (painted([piece], colour=True) for piece in zip(padded, styles, strict=True))
@@ -83,11 +88,6 @@ def _table(table: Table, colour: bool) -> str:
 
 
 def _wrapped_table(table: Table, colour: bool) -> str:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table as RichTable
-    from rich.text import Text
-
     is_terminal = sys.stdout.isatty()
     sink = io.StringIO()
     console = Console(

@@ -1,7 +1,5 @@
 """Rules for people to read: the list, one rule explained, and the reference page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from textwrap import fill

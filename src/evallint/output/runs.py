@@ -1,11 +1,9 @@
 """The answers of `compare` and `rank` on runs: their tables, what the tables leave unsaid, and a closing sentence."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from evallint.analysis.comparison import WORDS, Comparison, Pair, fields_with, worst_of
 from evallint.analysis.contrast import Outcome, Test
@@ -14,9 +12,7 @@ from evallint.model.audit import Cell, Chart, Shown, Table
 from evallint.model.run import Operand
 from evallint.output.escaping import json_text
 from evallint.output.page import Block, Line, Verdict, draw
-
-if TYPE_CHECKING:
-    from evallint.analysis.rank import Board, Ranking
+lazy from evallint.analysis.rank import Board, Ranking
 
 _MOST_TOLD = 12
 _MOST_MEMBERS = 20
@@ -56,7 +52,9 @@ def members(comparison: Comparison) -> Iterator[Block]:
     for group, pairs in groups.items():
         counts = Counter(pair.test.outcome for pair in pairs if pair.test)
         moved = [p for kind in ("worse", "better") for p in pairs if p.test and p.test.outcome == kind]
-        title = f"Tasks of {group}: " + ", ".join(f"{counts[kind]} {kind}" for kind in get_args(Outcome))
+        title = f"Tasks of {group}: " + ", ".join(
+            f"{counts[kind]} {kind}" for kind in get_args(Outcome.__value__)
+        )
         shown = moved[: max(_MOST_MEMBERS, counts["worse"])]
         yield _table(comparison, shown, "members", title) if shown else Line(title)
 

@@ -1,7 +1,5 @@
 """SARIF 2.1.0, with what GitHub code scanning needs of it."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 from urllib.parse import quote

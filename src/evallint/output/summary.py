@@ -1,7 +1,5 @@
 """What the formats of a check share: the closing line, a finding as one text, and unique ids."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """The default format, which reads like a compiler's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.core.findings import EvallintError, Finding, Location

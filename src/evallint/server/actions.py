@@ -1,7 +1,5 @@
 """Code actions: the fixes of findings, and comments that suppress them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Completion of keys and allowed values, from the schemas and rules that apply to a file."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """What stands under the cursor: its explanation for a hover, and the places that define it."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator

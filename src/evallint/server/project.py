@@ -1,7 +1,5 @@
 """The open files of one project, and what `check` finds in them."""
 
-from __future__ import annotations
-
 import gc
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The Language Server Protocol: messages in, diagnostics and answers out."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import os

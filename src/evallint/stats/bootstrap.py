@@ -33,7 +33,7 @@ from evallint.stats.design import (
 from evallint.stats.distributions import Interval, quantile, upper_tail
 from evallint.stats.p_values import ALLOWED_ERRORS, Alternative, ResampledP, p_from_counts, require_resamples
 
-Generator = Literal["python-random", "numpy"]
+type Generator = Literal["python-random", "numpy"]
 # Gives the next `count` integers below `bound`, as draw(bound, count).
 _Draw = Callable[[int, int], NDArray[np.integer]]
 # Gives the draws of that many resamples.
@@ -180,7 +180,7 @@ def _as_view(positions: Indices) -> Indices | slice:
     return positions
 
 
-Endpoints = Literal["lower", "linear"]
+type Endpoints = Literal["lower", "linear"]
 
 
 def percentile_interval(ordered: Floats, level: float, endpoints: Endpoints = "linear") -> Interval:

@@ -3,8 +3,6 @@
 It works on each cluster's total and count, in plain Python: importing numpy takes longer than most tests.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from operator import mul, sub
@@ -216,7 +214,7 @@ def _of_counts(stratum: Stratum) -> Contrast | None:
         return None
     if baseline is None:
         return _Wilson(n - candidate.totals.count(0), n, scale)
-    differences = list(map(sub, candidate.totals, baseline.totals))
+    differences = list(map(sub, candidate.totals, baseline.totals, strict=True))
     return _Tango(differences.count(scale), differences.count(-scale), n, scale)
 
 
@@ -228,9 +226,9 @@ def _robust(strata: Sequence[Stratum]) -> tuple[Estimate, list[float]]:
         share = weight / total_weight
         mean, residuals = _residuals(candidate, share)
         other, theirs = _residuals(baseline, share) if baseline else (0.0, None)
-        residuals = list(map(sub, residuals, theirs)) if theirs else residuals
+        residuals = list(map(sub, residuals, theirs, strict=True)) if theirs else residuals
         value, magnitude = value + mean - other, magnitude + abs(mean) + abs(other)
-        variances.append(math.fsum(map(mul, residuals, residuals)))
+        variances.append(math.sumprod(residuals, residuals))
         dfs.append(min(map(_bell_mccaffrey, [candidate, baseline] if baseline else [candidate])))
         everyone += residuals
     # Differences that are equal but for rounding would otherwise give a t of 1e15.
@@ -257,7 +255,7 @@ def _bell_mccaffrey(arm: Sums) -> float:
         return size - 1
     squares = [(count / size) ** 2 for count in arm.counts]
     spread = [square / (1 - count / size) for square, count in zip(squares, arm.counts, strict=True)]
-    return 1 / (math.fsum(squares) + math.fsum(spread) ** 2 - math.fsum(map(mul, spread, spread)))
+    return 1 / (math.fsum(squares) + math.fsum(spread) ** 2 - math.sumprod(spread, spread))
 
 
 def _are_separable(strata: Sequence[Stratum]) -> bool:
@@ -284,7 +282,9 @@ def _as_one(strata: Sequence[Stratum]) -> Stratum:
 
 def _is_skewed(residuals: list[float], error: float, *, may_have_tail: bool) -> bool:
     """A sample that makes t miss is one that lacks the tail's largest values, so it looks only moderately skewed."""
-    skew = math.fsum(map(mul, residuals, map(mul, residuals, residuals))) / error**3 if error**3 else 0.0
+    skew = (
+        math.sumprod(residuals, map(mul, residuals, residuals, strict=True)) / error**3 if error**3 else 0.0
+    )
     if abs(skew) > _STRONG_SKEW:
         return True
     if not may_have_tail or abs(skew) <= _MODERATE_SKEW:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import permutations
-from operator import mul
 from typing import NamedTuple
+
+lazy import numpy as np
 
 from evallint.stats import StatsError, require_between
 
-Matrix = Sequence[Sequence[float]]
+type Matrix = Sequence[Sequence[float]]
 
 MAX_COMPONENTS = 1_000
 # Lets a singular matrix, such as that of rho = 1, pass despite rounding.
@@ -46,8 +47,6 @@ def is_positive_semidefinite(matrix: Matrix) -> bool:
         return False
     if _is_plainly_possible(matrix):
         return True
-    import numpy as np
-
     return bool(np.linalg.eigvalsh(np.array(matrix, dtype=float))[0] >= -EIGENVALUE_SLACK)
 
 
@@ -101,7 +100,7 @@ def combine(contributions: Sequence[float], correlation: Matrix | None = None) -
         parts = [own * own for own in scaled]
     else:
         require_correlation(correlation, len(scaled))
-        parts = [own * math.fsum(map(mul, row, scaled)) for own, row in zip(scaled, correlation, strict=True)]
+        parts = [own * math.sumprod(row, scaled) for own, row in zip(scaled, correlation, strict=True)]
     variance = math.fsum(parts)
     if variance <= _CANCELLED:
         return Combined(0.0, (0.0,) * len(parts))

@@ -3,6 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
+lazy from statistics import NormalDist
+
+lazy from scipy.special import betaincinv, stdtr, stdtrit
 
 from evallint.stats import require_counts, require_positive, require_probability
 
@@ -18,22 +21,16 @@ def upper_tail(x: float, df: float | None = None) -> float:
     if df >= _NEARLY_NORMAL and math.isfinite(x * x):
         y = (df - 0.5) * math.log1p(x * x / df)  # Hill (1970), algorithm 395.
         return upper_tail(math.copysign(math.sqrt(y) * (1 + (y + 3) / (48 * (df - 0.5) ** 2)), x))
-    from scipy.special import stdtr
-
     return float(stdtr(df, -x))
 
 
 def quantile(probability: float, df: float | None = None) -> float:
     require_probability("a quantile's probability", probability)
     if df is None or df == math.inf:
-        from statistics import NormalDist
-
         return NormalDist().inv_cdf(probability)
     require_positive("the degrees of freedom", df)
     if df >= _NEARLY_NORMAL and abs(z := quantile(probability)) < 4:
         return z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)
-    from scipy.special import stdtrit
-
     return float(stdtrit(df, probability))
 
 
@@ -92,7 +89,6 @@ def proportion_interval(method: str, events: int, trials: int, level: float) -> 
         centre = (events + z * z / 2) / (trials + z * z)
         reach = z * math.sqrt(centre * (1 - centre) / (trials + z * z))
         return Interval(max(centre - reach, 0.0), min(centre + reach, 1.0))
-    from scipy.special import betaincinv
 
     def lower_end(count: int) -> float:
         a, b = _BETA_OFFSETS[method]

@@ -7,6 +7,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+lazy from numpy.polynomial.hermite_e import hermegauss, hermevander
+lazy from scipy.special import erf
 
 from evallint.stats import StatsError, require_between, require_seed
 from evallint.stats.arrays import Floats, as_sample, batch_sizes
@@ -79,8 +81,6 @@ def _from_normal(shape: str, normal: Floats) -> Floats:
     """Map standard normal values, rank for rank, to a shape with mean 0 and variance 1."""
     if shape == "normal":
         return normal
-    from scipy.special import erf
-
     bounded: Floats = erf(normal / math.sqrt(2))
     if shape == "triangular":
         bounded = np.sign(bounded) * (1 - np.sqrt(1 - np.abs(bounded)))
@@ -113,8 +113,6 @@ def _normal_correlation(first: str, second: str, rho: float) -> float:
 
 @lru_cache
 def _hermite_coefficients(shape: str) -> Floats:
-    from numpy.polynomial.hermite_e import hermegauss, hermevander
-
     nodes, weights = hermegauss(200)
     degree = 30
     norms = np.sqrt([float(math.factorial(k)) for k in range(degree + 1)])

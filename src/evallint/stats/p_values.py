@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from evallint.stats import MAX_FAMILY, require_between, require_positive
 
-Alternative = Literal["two-sided", "greater", "less"]
+type Alternative = Literal["two-sided", "greater", "less"]
 
 MAX_EXACT_ARRANGEMENTS = 1 << 20
 MAX_RESAMPLES = 1_000_000

@@ -7,6 +7,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+lazy from scipy.special import nctdtr
+
 from evallint.stats import StatsError, require_between, require_positive, require_probability
 from evallint.stats.distributions import quantile, solve_increasing, upper_tail
 
@@ -109,8 +111,6 @@ def _exceedance(shift: float, critical: float, df: float | None) -> float:
     """P(statistic > critical), for a normal or noncentral t statistic."""
     if df is None:
         return upper_tail(critical - shift)
-    from scipy.special import nctdtr
-
     exact = float(nctdtr(df, -shift, -critical))
     # scipy gives NaN far out in the tails, where the answer is 0 or 1.
     return float(shift > critical) if math.isnan(exact) else exact

@@ -1,13 +1,11 @@
 """Dimensions, which are products of powers of base quantities, and the rule language's values that have one."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 
 from evallint.language.values import EvaluationError, Measure, describe, is_number
 
-Dimension = tuple[tuple[str, float], ...]
+type Dimension = tuple[tuple[str, float], ...]
 """Base quantities with their exponents, in order of name."""
 
 DIMENSIONLESS: Dimension = ()

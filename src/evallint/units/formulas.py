@@ -1,12 +1,12 @@
 """Formulas: their syntax, and their dimension worked out term by term."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache, reduce
 from typing import Any, NamedTuple
+
+lazy from lark import Lark, UnexpectedInput
 
 from evallint.core.spelling import Suggester, did_you_mean, listing
 from evallint.language.syntax import Tree, revive_tree, subtrees
@@ -37,8 +37,6 @@ def read_formula(text: str) -> Tree | BadFormula:
 
 
 def _parse(text: str) -> Tree | BadFormula:
-    from lark import UnexpectedInput
-
     try:
         return _convert(_parser().parse(text), text, 0)
     except UnexpectedInput as error:
@@ -49,8 +47,6 @@ def _parse(text: str) -> Tree | BadFormula:
 
 @cache
 def _parser() -> Any:
-    from lark import Lark
-
     grammar = os.path.join(os.path.dirname(__file__), "formula.lark")
     return Lark.open(grammar, parser="lalr", propagate_positions=True)
 
@@ -89,7 +85,7 @@ def _syntax_error(text: str, error: Any) -> BadFormula:
     )
 
 
-Symbols = Mapping[str, Dimension | None]
+type Symbols = Mapping[str, Dimension | None]
 """None fits any dimension: it is that of zero, or of a symbol whose unit has a finding of its own."""
 
 _CONSTANTS: Symbols = dict.fromkeys(("pi", "π", "e"), DIMENSIONLESS)

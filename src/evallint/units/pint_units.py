@@ -1,7 +1,5 @@
 """Asking pint what a unit means, with its traps closed. Importing this module is slow."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from evallint.core import store
 from evallint.language.context import Context
 from evallint.units.dimensions import DIMENSIONLESS, Dimension, dimension_of, si_unit
+lazy from evallint.units.pint_units import parse_unit
 
 
 def from_cache(kind: str, key: str, read: Callable[[], list[Any]]) -> list[Any]:
@@ -103,8 +104,6 @@ class Units:
 
     def _look_up(self, text: str) -> Unit | BadUnit:
         def ask_pint() -> list[Any]:
-            from evallint.units.pint_units import parse_unit
-
             return list(parse_unit(text, self._counts))
 
         reading = from_cache("unit", repr((text, self._counts)), ask_pint)

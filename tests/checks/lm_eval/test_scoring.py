@@ -1,7 +1,5 @@
 """What would crash a task or score it wrongly, as far as its own file shows."""
 
-import sys
-
 import pytest
 
 from evallint.checks.lm_eval import verdicts
@@ -213,13 +211,15 @@ def test_a_linked_task_is_read_where_it_really_is(cli, project, task):
 
 
 @pytest.mark.parametrize(
-    "code", ['def f(doc):\n    return f"{doc["q"]}"\n', "def f[T](doc: T):\n    return doc\n"]
+    "code",
+    [
+        'def f(doc):\n    return f"{doc["q"]}"\n',
+        "def f[T](doc: T):\n    return doc\n",
+        "lazy from rows import f\n",
+    ],
 )
 def test_newer_python_is_no_error(lint, task, code):
-    findings = lint(task("doc_to_text: !function utils.f\n") | {"utils.py": code})
-    assert [(f.level, f.file) for f in findings] == (
-        [("info", "utils.py")] if sys.version_info < (3, 12) else []
-    )
+    assert not lint(task("doc_to_text: !function utils.f\n") | {"utils.py": code})
 
 
 @pytest.mark.parametrize(

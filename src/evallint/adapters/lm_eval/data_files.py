@@ -9,11 +9,13 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
+lazy import duckdb
+
 from evallint.core.files import MAX_BYTES
 from evallint.documents.globs import has_wildcard
 from evallint.documents.workspace import Workspace
 
-Item = dict[str, Any]
+type Item = dict[str, Any]
 
 MOST_ITEMS = 20_000
 """How many items of a file are looked at."""
@@ -84,7 +86,7 @@ def _csv_items(text: str, options: Loading) -> list[Item] | None:
     try:
         lines = filter(None, csv.reader(io.StringIO(text, newline=""), delimiter=options.delimiter))
         header, rows = next(lines, []), list(islice(lines, MOST_ITEMS))
-    except (csv.Error, TypeError):
+    except csv.Error, TypeError:
         return None  # Pandas takes longer cells and longer delimiters.
     if any(len(row) != len(header) for row in rows):
         return None
@@ -107,8 +109,6 @@ def _text_items(text: str, options: Loading) -> list[Item]:
 
 
 def _parquet_items(path: str) -> list[Item] | None:
-    import duckdb
-
     # DuckDB takes a name with these for a pattern.
     if not os.path.isfile(path) or has_wildcard(path):
         return None

@@ -1,7 +1,5 @@
 """What decides a task's scores, with defaults filled in and all that is cosmetic left out."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from textwrap import dedent
@@ -40,7 +38,7 @@ def definition_in(file: HarnessFile, workspace: Workspace) -> dict[str, Any]:
     )
 
 
-def definition(config: dict[str, Any], model_arguments: Mapping[str, Any] = {}) -> dict[str, Any]:
+def definition(config: dict[str, Any], model_arguments: Mapping[str, Any] = frozendict()) -> dict[str, Any]:
     """Equal for two configs that are scored alike. It also takes the configs that a results file records."""
     given: dict[str, Any] = _plain(_without(config, _COSMETIC))
     if "aggregate_metric_list" in given:

@@ -1,7 +1,5 @@
 """The card fields of one score of a task or group, from its definition and the options of a run."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import reduce
@@ -14,7 +12,7 @@ from evallint.adapters.lm_eval.metrics import GENERATES, METRICS, NO_FILTER
 from evallint.adapters.lm_eval.tasks import evaluated_split, is_function, pool_key
 from evallint.model.card import Incidental, Unrecorded, Verbatim
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 """By card field, a mapping of entries, or Unrecorded."""
 
 SETTINGS_OF = {

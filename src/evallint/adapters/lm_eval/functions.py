@@ -26,14 +26,14 @@ def module_behind(node: Node, release: Release, workspace: Workspace) -> Module 
     return local_module(name, beside, workspace) if name and not name.startswith(".") else None
 
 
-def signature_behind(node: Node, release: Release, workspace: Workspace) -> "Signature | None":
+def signature_behind(node: Node, release: Release, workspace: Workspace) -> Signature | None:
     """None unless it is a plain function that its module defines once."""
     module = module_behind(node, release, workspace) if is_function(node.value) else None
     return _signature(module.code, node.value.rpartition(".")[2]) if module and module.code else None
 
 
 @lru_cache(maxsize=1024)
-def _signature(code: bytes, name: str) -> "Signature | None":
+def _signature(code: bytes, name: str) -> Signature | None:
     """Only the function's own lines are parsed, since most of a module is other code."""
     word = name.encode()
     start = (b"\n" + code).find(b"\ndef " + word + b"(")
@@ -45,7 +45,7 @@ def _signature(code: bytes, name: str) -> "Signature | None":
     try:
         # A string that runs on in the first column cuts the function short, and then this fails.
         (function,) = parse_python(code[start:end]).body
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return None
     line = code.count(b"\n", 0, start) + 1
     return signature_of(function)._replace(line=line) if type(function) is ast.FunctionDef else None

@@ -1,7 +1,5 @@
 """The prompt, choices and target that a task's settings give for an item, where that needs no rendering."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 
@@ -10,6 +8,7 @@ from evallint.adapters.lm_eval.local_data import Split, split_of
 from evallint.adapters.lm_eval.python_code import parse_python
 from evallint.adapters.lm_eval.task_view import Task
 from evallint.adapters.lm_eval.templates import UNKNOWN, read_template
+lazy from evallint.adapters.lm_eval.lookups import follow
 
 
 def scored_items(task: Task) -> Split | None:
@@ -60,8 +59,6 @@ def _printed(setting: str, item: Item | None) -> Any:
         return UNKNOWN if may_be_field else setting
     if item is None or template.fault:
         return UNKNOWN
-    from evallint.adapters.lm_eval.lookups import follow
-
     return follow(setting, item)[0]
 
 
@@ -69,6 +66,6 @@ def _as_literal(text: str) -> Any:
     try:
         (statement,) = parse_python(text.strip()).body
         value = ast.literal_eval(statement.value) if isinstance(statement, ast.Expr) else text
-    except (SyntaxError, ValueError, TypeError, RecursionError):
+    except SyntaxError, ValueError, TypeError, RecursionError:
         return text
     return list(value) if type(value) in (list, tuple) else text

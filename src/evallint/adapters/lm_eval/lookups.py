@@ -1,7 +1,5 @@
 """Following a template's lookups into one item, to learn which of them fail. No text is made, no call run."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Iterable
 from typing import Any

@@ -1,10 +1,10 @@
 """Which release of the harness a project uses: by its setting, the harness that it holds, or its pins."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re
+
+lazy from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from evallint.adapters.lm_eval.python_code import parse_python
 from evallint.adapters.lm_eval.releases import (
@@ -136,8 +136,6 @@ def _pinned_in(text: str) -> Version | None:
 
 def _newest_allowed(pin: str) -> Version | None:
     """What pip would install."""
-    from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
     if re.fullmatch(r"(?:== *)?\d[\w.+]*", pin):
         return parse_version(pin.lstrip("= "))
     try:

@@ -1,32 +1,20 @@
 """The code behind a `!function`: its module, and all that it uses. It is parsed, and never run."""
 
-from __future__ import annotations
-
 import ast
 import os
 import re
 import symtable
-import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from typing import TypeVar
 
 from evallint.core.files import folder_of
 from evallint.core.findings import Location
 from evallint.documents.workspace import OutsideProject, Workspace
 
-T = TypeVar("T")
-
 _MAX_BYTES = 2_000_000
 _MAKES_NAMES = re.compile(rb"\bglobals\(|\bsys\.modules\b|^def __getattr__\b|\bimport\s*\*", re.MULTILINE)
 _MAKES_NAMES_AT_TOP = frozenset(("exec", "locals", "vars"))
-_NEWER_SYNTAX = (
-    ((3, 12), r"""f-string|(?i:\b(?:f|rf|fr))["'].*\{|\n\s*(?:type \w+.*=|(?:async )?(?:def|class) \w+\[)"""),
-    ((3, 13), r"\n\s*(?:type|def|class) \w+\[[^]]*="),
-    ((3, 14), r"""exception types must be parenthesized|\b(?:t|rt|tr)["']"""),
-)
-"""Forms of the parser's message and of the line at fault, each with the Python that may take it."""
 
 
 class Module:
@@ -36,8 +24,6 @@ class Module:
         """None if it cannot be read, or does not parse."""
         self.names: frozenset[str] = frozenset()
         self.fault: tuple[str, Location] | None = None
-        self.may_be_newer = False
-        """Whether the fault is in syntax that a later Python than this one takes."""
         self._mentioned: frozenset[str] = frozenset()
         if isinstance(raw, bytes) and len(raw) <= _MAX_BYTES:
             self._read(raw)
@@ -59,10 +45,6 @@ class Module:
             line, column = error.lineno or 1, error.offset or 1
             excerpt = (error.text or "").rstrip()[:160]
             self.fault = error.msg, Location(self.path, line, column, line, column + 1, excerpt)
-            self.may_be_newer = any(
-                sys.version_info < since and re.search(form, f"{error.msg}\n{error.text}")
-                for since, form in _NEWER_SYNTAX
-            )
             return
         self.code = raw
 
@@ -107,7 +89,7 @@ def _top_level_names(code: bytes) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(symbol.get_name() for symbol in bound), frozenset(table.get_identifiers())
 
 
-def _parsed(parse: Callable[[], T]) -> T:
+def _parsed[T](parse: Callable[[], T]) -> T:
     """Raises SyntaxError, also for code that is nested too deeply to parse."""
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -1,12 +1,12 @@
 """The view `harness_tasks`: a task with the harness's defaults applied, for rules in the language."""
 
-from __future__ import annotations
+from functools import cached_property
 
 from evallint.adapters.lm_eval.metrics import GENERATES
 from evallint.adapters.lm_eval.tasks import HarnessFile, pool_key
 from evallint.documents.nodes import Node
 from evallint.language.context import Context
-from evallint.model.field import Field, Record, as_text, computed, stated, whole_count
+from evallint.model.field import Field, Record, as_text, stated, whole_count
 
 
 class HarnessTask(Record):
@@ -17,7 +17,7 @@ class HarnessTask(Record):
     output_type = stated(as_text, "output_type", default=GENERATES)
     repeats = stated(whole_count, "repeats", default=1)
 
-    @computed
+    @cached_property
     def has_stop_strings(self) -> Field[bool]:
         """Whether `until` is set. It stands at the nearest setting that is written."""
         settings = self.node["generation_kwargs"]
@@ -27,7 +27,7 @@ class HarnessTask(Record):
             return Field(place, "invalid")
         return Field(place, "given", "until" in settings.mapping)
 
-    @computed
+    @cached_property
     def shot_source(self) -> Field[str]:
         """The key that decides where few-shot examples come from."""
         path = pool_key(self.node.mapping)
@@ -35,7 +35,7 @@ class HarnessTask(Record):
             return Field(self.node, "invalid")
         return Field(self.node.document.at(path), "given", path[-1])
 
-    @computed
+    @cached_property
     def release(self) -> str:
         """The version of the harness that the task is checked for."""
         file = self.node.document

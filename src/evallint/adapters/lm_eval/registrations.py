@@ -1,7 +1,5 @@
 """The filters, metrics, aggregations and samplers that a project's own code adds to the harness."""
 
-from __future__ import annotations
-
 import re
 
 from evallint.documents.workspace import Workspace

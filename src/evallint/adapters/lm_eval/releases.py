@@ -5,11 +5,13 @@ import re
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
+lazy import gzip
+lazy import json
 
 from evallint.core.files import is_within
 from evallint.core.store import digest
 
-Version = tuple[int, ...]
+type Version = tuple[int, ...]
 
 RELEASES = (
     *("0.4.0", "0.4.1", "0.4.2", "0.4.3", "0.4.4", "0.4.5", "0.4.7", "0.4.8"),
@@ -141,9 +143,6 @@ def index_digest(code: bytes) -> str:
 
 @cache
 def _shipped(line: int) -> Any:
-    import gzip
-    import json
-
     with gzip.open(BUILT_INS) as stream:
         return json.loads(next(islice(stream, line, None)))
 

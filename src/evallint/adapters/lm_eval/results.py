@@ -1,14 +1,12 @@
 """A results file of the harness as a run, with a result for each score of each task and group."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evallint.adapters import reported
 from evallint.adapters.lm_eval.fields import (
@@ -35,9 +33,7 @@ from evallint.documents.workspace import Workspace
 from evallint.model.card import Card, Hashed, Incidental, Score, Unrecorded
 from evallint.model.field import flag
 from evallint.model.run import Result, Run
-
-if TYPE_CHECKING:
-    from evallint.adapters.lm_eval.samples import SampleLog
+lazy from evallint.adapters.lm_eval.samples import LoggedTask, SampleLog
 
 _STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(?:\.\d+)?")
 _RUN_OPTIONS = frozenset(("model_args", "num_fewshot", "bootstrap_iters"))
@@ -164,8 +160,6 @@ class Results:
         path = self._path if rows else self._log_path(task)
         if not path or self._parts(task):
             return None
-        from evallint.adapters.lm_eval.samples import LoggedTask, SampleLog
-
         scores, defined = self._root["results"][task], self._settings.definition(task)
         figures = _figures_in(scores)
         filters = dict.fromkeys(each["name"] for each in (defined["filter_list"] if defined else ()))

@@ -1,10 +1,9 @@
 """The files for `lm-eval run --config`, told from other YAML that names a model and tasks."""
 
-from __future__ import annotations
-
 from evallint.core.spelling import nearest
 from evallint.documents.nodes import Document
 from evallint.documents.workspace import Workspace
+lazy from evallint.adapters.lm_eval.pins import release_for
 
 _TELLING_KEYS = frozenset(
     """apply_chat_template cache_requests check_integrity confirm_run_unsafe_code fewshot_as_multiturn
@@ -36,8 +35,6 @@ def view(document: Document, workspace: Workspace) -> Document | None:
         return None
     if type(config.get("tasks")) is list and any(type(task) is dict for task in config["tasks"]):
         return None
-    from evallint.adapters.lm_eval.pins import release_for
-
     if not release_for(document.source.path, workspace).has("run configs"):
         return None
     source = document.source.as_pyyaml

@@ -1,7 +1,5 @@
 """What a results file records of how its tasks were run, and what the release that wrote it could not."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, cached_property
 from hashlib import sha256

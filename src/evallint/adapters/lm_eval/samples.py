@@ -1,12 +1,10 @@
 """A task's sample log, with a row for each document and filter. It is streamed, and its text is not kept."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
@@ -21,7 +19,7 @@ from evallint.documents.nodes import Node, Spot
 from evallint.documents.workspace import OutsideProject, Workspace
 from evallint.language.context import Failure
 from evallint.language.values import show
-from evallint.model.field import Field, NoValue, computed, derive
+from evallint.model.field import Field, NoValue, derive
 from evallint.model.run import UNPARSED, Items
 
 MAX_ROW_BYTES = 100_000_000
@@ -31,7 +29,7 @@ _LONGEST_QUESTION = 500
 _QUESTION_KEYS = ("question", "query", "problem", "prompt", "input", "text", "sentence", "ctx", "goal")
 _RESTORE = "restore the whole file, or wait until the run has written it; without it the test is unpaired"
 
-Wanted = tuple[tuple[str, Any], ...]
+type Wanted = tuple[tuple[str, Any], ...]
 """Keys of a row, each with its type."""
 
 
@@ -70,7 +68,7 @@ class SampleLog:
     def items(self, metric: str, filter_name: str) -> Field[Items]:
         return derive(self._task.scores, lambda: self._items(metric, filter_name))
 
-    @computed
+    @cached_property
     def contents(self) -> tuple[str, ...]:
         """Digests of the documents, their targets and their prompts, whatever the order of the rows."""
         columns = self._columns.value
@@ -106,7 +104,7 @@ class SampleLog:
             return answers
         return [UNPARSED if answer == fallback else answer for answer in answers]
 
-    @computed
+    @cached_property
     def _columns(self) -> Field[_Columns]:
         return derive(self._task.scores, self._read)
 
@@ -201,7 +199,7 @@ class SampleLog:
             for block in _whole_lines(stream):
                 try:
                     rows = decoder.decode_lines(block)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     rows = list(self._line_by_line(bytes(block), kind, stream))
                 yield rows
 
@@ -276,7 +274,7 @@ def _score(value: Any) -> float | None:
     """Numbers of numpy's own types are logged as text."""
     try:
         return None if value is None else float({"True": 1, "False": 0}.get(value, value))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return math.nan
 
 

@@ -1,7 +1,5 @@
 """Cards from a task or group file: what a run with the harness's default options would measure."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

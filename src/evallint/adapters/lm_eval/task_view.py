@@ -1,7 +1,5 @@
 """A task as the checks see it: its settings, each with its place, and a record of which ones were asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

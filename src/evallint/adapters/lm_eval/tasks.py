@@ -1,7 +1,5 @@
 """Task files as lm-evaluation-harness reads them: told from other YAML, in YAML 1.1, with `include` merged."""
 
-from __future__ import annotations
-
 import os
 from typing import Any, Literal
 
@@ -92,7 +90,7 @@ def _is_mostly_known(config: dict[str, Any]) -> bool:
 MAX_INCLUDES = 64
 # Not every task of this fork has a key that tells it apart.
 _FORK = os.sep + os.path.join("lmms_eval", "tasks", "")
-Kind = Literal["task", "python task", "group", "template", "possible group"]
+type Kind = Literal["task", "python task", "group", "template", "possible group"]
 
 
 class HarnessFile(Document):

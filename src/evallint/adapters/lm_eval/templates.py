@@ -2,12 +2,11 @@
 
 import re
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from jinja2 import Environment, nodes
+lazy from jinja2 import Environment, TemplateSyntaxError, nodes
 
-UNKNOWN: Final = object()
+UNKNOWN = sentinel("UNKNOWN")
 """A value that only rendering would give."""
 
 _PLAIN_FIELD = re.compile(
@@ -54,8 +53,6 @@ def read_template(text: str) -> Template:
 
 
 def parse_template(text: str) -> Template:
-    from jinja2 import nodes
-
     tree = syntax_tree(text)
     if isinstance(tree, str):
         return Template(fault=tree)
@@ -81,23 +78,19 @@ def parse_template(text: str) -> Template:
 
 
 @lru_cache(maxsize=256)
-def syntax_tree(text: str) -> "nodes.Template | str":
+def syntax_tree(text: str) -> nodes.Template | str:
     """The tree, or why there is none."""
-    from jinja2 import TemplateSyntaxError
-
     try:
         return _environment().parse(text)
     except TemplateSyntaxError as error:
         return (error.message or "").rstrip(".")
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         return "it is too deep or too long to parse"
 
 
 @lru_cache(maxsize=256)
 def bound_names(text: str) -> frozenset[str]:
     """The names in a template that are not fields of an item."""
-    from jinja2 import nodes
-
     tree = syntax_tree(text)
     parts = [] if isinstance(tree, str) else _all_nodes(tree)
     stored = {part.name for part in parts if type(part) is nodes.Name and part.ctx != "load"}
@@ -116,7 +109,7 @@ def jinja_names(noun: str) -> frozenset[str]:
     return frozenset(known.get(noun, ()))
 
 
-def _all_nodes(tree: "nodes.Node") -> "list[nodes.Node]":
+def _all_nodes(tree: nodes.Node) -> list[nodes.Node]:
     """In order, and without recursion: a long chain of `+` makes a deep tree."""
     found, pending = [], [tree]
     while pending:
@@ -126,7 +119,5 @@ def _all_nodes(tree: "nodes.Node") -> "list[nodes.Node]":
 
 
 @cache
-def _environment() -> "Environment":
-    from jinja2 import Environment
-
+def _environment() -> Environment:
     return Environment(keep_trailing_newline=True)

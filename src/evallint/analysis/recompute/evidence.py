@@ -14,7 +14,7 @@ from evallint.model.written_card import BINOMIAL_METHODS, POOLED_ESTIMATORS, Int
 from evallint.stats.contrast import Estimate
 from evallint.stats.distributions import PROPORTION_METHODS, k_for_level, proportion_interval, wilson_interval
 
-Rival = tuple[str, list[Expected]]
+type Rival = tuple[str, list[Expected]]
 """What a wrong figure may really be, in words that follow "is", and its value or its two ends."""
 
 USUAL_LEVELS = (0.9, 0.95, 0.99)

@@ -1,10 +1,8 @@
 """A document's contrasts as one family: their adjusted p-values, and whether each is significant."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from evallint.analysis.recompute.evidence import Evidence
 from evallint.core.spelling import counted
@@ -12,7 +10,6 @@ from evallint.model.figure import Expected
 from evallint.model.test_plan import TestPlan
 from evallint.stats.p_values import benjamini_hochberg, holm
 
-T = TypeVar("T")
 _UNKNOWN = Expected(1.0, 0.0, 1.0)
 _NAMES = {"Holm-Bonferroni": "Holm", "BH": "Benjamini-Hochberg"}
 
@@ -98,7 +95,7 @@ class Family:
             found.setdefault(self._test.comparison_of(member.node), []).append(member)
         return list(found.values())
 
-    def _by_member(self, values: Iterable[T]) -> dict[Evidence, T]:
+    def _by_member[T](self, values: Iterable[T]) -> dict[Evidence, T]:
         pairs = zip(self._restatements, values, strict=True)
         return {member: value for same, value in pairs for member in same}
 

@@ -1,11 +1,9 @@
 """A claim's figures, worked out again from the panel. Each is computed once, and only if it is wanted."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Concatenate, NamedTuple
 
 import numpy as np
 
@@ -38,8 +36,6 @@ from evallint.stats.contrast import Contrast
 from evallint.stats.design import Design, clustered_estimate, gate_p_value, gate_test, point_estimate
 from evallint.stats.p_values import Alternative
 
-T = TypeVar("T")
-P = ParamSpec("P")
 # How near, as a share of its width, an interval must be to be taken for a row-level one.
 _ROUGHLY = 0.1
 # A design serves several figures, but many claims must not each hold one as long as the table.
@@ -54,7 +50,7 @@ class Extent(NamedTuple):
     overlap: Overlap | None
 
 
-def _figure(
+def _figure[**P, T](
     compute: Callable[Concatenate[Recomputation, P], T],
 ) -> Callable[Concatenate[Recomputation, P], Field[T]]:
     """As `derived_by`, and a refusal by the numerics becomes the field's reason."""

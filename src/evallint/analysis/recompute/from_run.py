@@ -1,7 +1,5 @@
 """A claim whose card is a run's metric, held against that run's items, or else against what the run states."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.analysis.contrast import Tester, scale_of

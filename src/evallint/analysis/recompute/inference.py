@@ -1,7 +1,5 @@
 """Choosing the interval and the test that a card and `significance` declare, for one design."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from evallint.analysis.recompute.evidence import Bounds, bounds_of
@@ -25,8 +23,9 @@ from evallint.stats.design import (
 from evallint.stats.distributions import k_for_level
 from evallint.stats.p_values import Alternative, ResampledP, p_tolerance
 from evallint.stats.permutation import paired_permutation, unpaired_permutation
+lazy from evallint.stats.bayes import beta_binomial_posterior, student_posterior
 
-NamedP = tuple[Expected, str]
+type NamedP = tuple[Expected, str]
 """A p-value, and the test that gives it."""
 
 
@@ -72,8 +71,6 @@ def gate_bounds(test: Contrast, level: float) -> Bounds:
 
 def posterior(design: Design, level: float, *, of_trials: bool) -> tuple[Bounds, float]:
     """The interval and P(Δ > 0). `of_trials` says that every cluster is a single binary row."""
-    from evallint.stats.bayes import beta_binomial_posterior, student_posterior
-
     if of_trials and _has_plain_independent_arms(design):
         x, y = ((float(one.totals.sum()), float(one.counts.sum())) for one in design.arms)
         found = beta_binomial_posterior(x, y, level)

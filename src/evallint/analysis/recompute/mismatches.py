@@ -1,7 +1,5 @@
 """Holding each stated figure against the right one, and finding what a wrong one really is."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain

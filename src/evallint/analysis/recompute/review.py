@@ -17,6 +17,8 @@ from evallint.model.seals import planned_variants, variant_name
 from evallint.model.study import Claim, RunCard, Study
 from evallint.model.test_plan import subjects_of
 from evallint.model.written_card import PLAIN, card_field
+lazy from evallint.analysis.recompute.from_panel import Recomputation
+lazy from evallint.analysis.recompute.from_run import RunEvidence
 
 
 class Review(Study):
@@ -33,13 +35,9 @@ class Review(Study):
 
     def _evidence_for(self, claim: Claim) -> Evidence:
         if isinstance(claim.card, RunCard):
-            from evallint.analysis.recompute.from_run import RunEvidence
-
             return RunEvidence(claim, claim.card.result)
         if self.panel.value is None:
             return Evidence(claim, has_data=self.names_table)
-        from evallint.analysis.recompute.from_panel import Recomputation
-
         return Recomputation(claim, self.panel.value)
 
     @cached_property

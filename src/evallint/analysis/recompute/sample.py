@@ -1,7 +1,5 @@
 """A claim's rows: selected, scored under its card's policy, and gathered into a design for any estimator."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +19,7 @@ from evallint.model.written_card import POOLED_ESTIMATORS, WEIGHTED_ESTIMATORS, 
 from evallint.stats.arrays import Floats, Indices
 from evallint.stats.design import Design, arm
 
-Filter = tuple[Column, list[int]]
+type Filter = tuple[Column, list[int]]
 """A column, and the codes of the levels to keep."""
 
 

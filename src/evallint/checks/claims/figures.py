@@ -1,10 +1,8 @@
 """Holding claims against their evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from evallint.adapters.studies import claims_of, panel_of, study_of
 from evallint.adapters.unread import unread_claims, unread_figures
@@ -17,10 +15,7 @@ from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
 from evallint.model.field import Field
 from evallint.model.study import FIGURE_KEYS, RunCard
-
-if TYPE_CHECKING:
-    from evallint.analysis.recompute.from_panel import Recomputation
-
+lazy from evallint.analysis.recompute.from_panel import Recomputation
 
 _MISMATCHES = {
     "n": mismatches.size_mismatch,

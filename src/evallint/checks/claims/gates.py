@@ -1,7 +1,5 @@
 """Rule functions that gate promotions and ranks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 

@@ -3,8 +3,6 @@
 With no table, nothing is known of how the items of two arms pair up, so each bound holds for any pairing.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterator
 

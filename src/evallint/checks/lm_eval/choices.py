@@ -1,7 +1,5 @@
 """The checks on a task's choices, and that its target is one of them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

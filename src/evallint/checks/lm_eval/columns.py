@@ -1,7 +1,5 @@
 """The checks of a task's prompts against the fields of its local data and of its written examples."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 
 from evallint.adapters.lm_eval.data_files import Item
@@ -14,6 +12,7 @@ from evallint.core.spelling import did_you_mean, listing, nearest
 from evallint.documents.nodes import Node
 from evallint.language.context import Failure
 from evallint.language.values import describe, name_of, show
+lazy from evallint.adapters.lm_eval.lookups import follow
 
 _SHOT_KEYS = ("doc_to_text", "doc_to_target", "doc_to_choice", "gen_prefix")
 
@@ -97,8 +96,6 @@ def _follow(text: str, item: Item) -> list[Miss]:
     # Most templates only print fields, which takes no parser.
     if text.count("{") == 2 * len(template.printed) and None not in map(item.get, template.printed):
         return []
-    from evallint.adapters.lm_eval.lookups import follow
-
     return follow(text, item)[1]
 
 

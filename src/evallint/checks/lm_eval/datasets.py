@@ -1,7 +1,5 @@
 """The checks that a task's local data can be loaded, and has the splits that the task names."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The checks on a task's `filter_list`: the names and options of its steps, and their order."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.adapters.lm_eval.items import scored_items

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+lazy import yaml
+
 from evallint.adapters.lm_eval.functions import module_behind, signature_behind
 from evallint.adapters.lm_eval.metrics import GENERATES
 from evallint.adapters.lm_eval.python_code import importable_module, local_module, module_at
@@ -76,8 +78,6 @@ def _may_lack_tag(key: Any, text: str, path: Path) -> bool:
 
 
 def _lost_references(document: Document, kept: list[Node]) -> Iterator[Node]:
-    import yaml
-
     source, known = document.source, {node.value for node in kept}
     try:
         events = list(yaml.parse(source.text, yaml.BaseLoader))
@@ -108,9 +108,6 @@ def _fault(node: Node, release: Release, context: Context) -> Failure | None:
     file = os.path.basename(module.path)
     if module.fault:
         spot = Spot(file, node.document, module.fault[1])
-        if module.may_be_newer:
-            reason = f"{file} is not checked, since this line may be for a newer Python than evallint runs on"
-            return Failure(spot, reason, help="run evallint on the Python that runs the task", level="info")
         return Failure(spot, f"{file} does not parse: {module.fault[0]}", help="correct the syntax")
     if module.may_have(name):
         return None

@@ -1,7 +1,5 @@
 """The checks on a group's members, and on the metrics that it aggregates from them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice

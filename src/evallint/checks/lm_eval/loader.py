@@ -1,11 +1,11 @@
 """The check that PyYAML, which is stricter than evallint's own reader, loads a file of the harness."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+lazy import yaml
 
 from evallint.adapters.lm_eval.releases import Release
 from evallint.adapters.lm_eval.tasks import HarnessFile
@@ -60,8 +60,6 @@ def _refusals_in(document: Document, release: Release) -> Iterator[Failure]:
     source, text = document.source, document.source.text
     if not may_be_refused(source) or any(p.kind != "duplicate_key" for p in source.problems):
         return
-    import yaml
-
     try:
         yaml.load(text, _loader(release.has("libyaml"), release.has("Python tags")))
     except yaml.MarkedYAMLError as error:
@@ -81,7 +79,6 @@ def _refusals_in(document: Document, release: Release) -> Iterator[Failure]:
 @cache
 def _loader(is_libyaml: bool, takes_python_tags: bool) -> Any:
     """A safe loader, for which every tag that is judged elsewhere stands for nothing."""
-    import yaml
 
     def date(loader: Any, node: Any) -> Any:
         try:

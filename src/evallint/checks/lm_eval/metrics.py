@@ -1,7 +1,5 @@
 """The checks on the entries of a task's `metric_list`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.adapters.lm_eval.functions import signature_behind

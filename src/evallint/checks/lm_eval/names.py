@@ -1,7 +1,5 @@
 """What a harness file is, and the one namespace of tasks, groups and tags."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any

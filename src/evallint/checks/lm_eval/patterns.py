@@ -1,7 +1,5 @@
 """The checks on a task's regular expressions. They are compiled and never matched, so none can hang."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The checks on what the model is shown: the item, not its answer, and white space where the parts meet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

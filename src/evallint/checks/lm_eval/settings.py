@@ -1,7 +1,5 @@
 """The faults in the keys and values of a task or group: its schema, and what its release makes of them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 

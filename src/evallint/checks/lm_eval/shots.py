@@ -1,7 +1,5 @@
 """The checks on a task's few-shot examples: that there are enough, and that none is an item that is scored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.adapters.lm_eval.items import scored_items, shot_items

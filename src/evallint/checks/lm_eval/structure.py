@@ -1,7 +1,5 @@
 """The checks that the harness finds a task or group, and that a task has the keys that it needs."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The checks that a task's templates parse, and that their text is what was meant."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

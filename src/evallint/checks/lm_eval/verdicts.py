@@ -32,7 +32,7 @@ from evallint.documents.workspace import Workspace
 from evallint.language.context import Context, Failure
 from evallint.language.values import Skipped, show
 
-Verdict = dict[str, list[Failure]]
+type Verdict = dict[str, list[Failure]]
 
 
 class TaskCheck(NamedTuple):

@@ -1,7 +1,5 @@
 """The check that a change to what decides a score comes with a new version."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from evallint.adapters.lm_eval.tasks import HarnessFile, harness_file
@@ -9,6 +7,7 @@ from evallint.core.spelling import listing
 from evallint.documents.nodes import Node
 from evallint.language.context import Context, Failure
 from evallint.language.values import show
+lazy from evallint.adapters.lm_eval.definition import definition_in, task_version
 
 
 def version_follows_change(context: Context, config: Node) -> Iterator[Failure]:
@@ -19,8 +18,6 @@ def version_follows_change(context: Context, config: Node) -> Iterator[Failure]:
     name = "group" if file.kind == "group" else "task"
     if earlier is None or not earlier.is_whole or earlier.data.get(name) != file.data.get(name):
         return
-    from evallint.adapters.lm_eval.definition import definition_in, task_version
-
     version = task_version(file.data)
     if version != task_version(earlier.data):
         return

@@ -1,7 +1,5 @@
 """`audit`: each config's requirements, judged by what the rules found."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -22,7 +20,7 @@ from evallint.engine.settings.options import Options
 from evallint.language.context import Context
 from evallint.model.audit import Checklist, Requirement, Table
 
-Status = Literal["pass", "fail", "not_checked"]
+type Status = Literal["pass", "fail", "not_checked"]
 _NOT_A_CONFIG = "it has no test, uncertainty or metrology block, and no metric card"
 
 

@@ -1,7 +1,5 @@
 """A benchmark config's part of an audit: its checklist, budgets and power plans."""
 
-from __future__ import annotations
-
 import math
 
 from evallint.analysis.budget import Composition, Contribution, compose

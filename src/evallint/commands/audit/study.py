@@ -1,7 +1,5 @@
 """What cards, declared comparisons and a study's claims must show in an audit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from evallint.adapters.configs import names_cards

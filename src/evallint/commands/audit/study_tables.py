@@ -1,7 +1,5 @@
 """An audit's tables of a study: figures, contrasts, sensitivities, drift, and where the rows went."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from evallint.analysis.panel import by_surface, status_counts
@@ -18,7 +16,7 @@ from evallint.model.panel import Panel
 from evallint.model.study import stages_of
 from evallint.model.written_card import WrittenCard
 
-Row = dict[str, Cell]
+type Row = dict[str, Cell]
 NOT_CHECKED = "not checked"
 _COMPUTED = "computed"
 

@@ -3,8 +3,6 @@
 Baselines store them, so they must not change.
 """
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

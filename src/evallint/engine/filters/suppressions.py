@@ -4,15 +4,13 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evallint.core.findings import Finding, Level, Location
 from evallint.core.store import digest_of
 from evallint.engine.packs.rules import named_rules
 from evallint.engine.settings.policy import Policy, suggest_rule
-
-if TYPE_CHECKING:
-    from evallint.documents.source import Source
+lazy from evallint.documents.source import Source
 
 WHOLE_FILE = 0
 _GAP = r"[ \t]{0,20}"
@@ -35,7 +33,7 @@ class Suppression(NamedTuple):
     """The packs that applied to the comment's file."""
 
 
-def read_suppressions(source: "Source", applied: Iterable[str]) -> Iterator[Suppression]:
+def read_suppressions(source: Source, applied: Iterable[str]) -> Iterator[Suppression]:
     comments = list(_COMMENT.finditer(source.text))
     scalars = source.scalar_spans() if comments and source.is_readable else []
     packs = sorted(set(applied))

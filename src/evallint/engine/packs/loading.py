@@ -1,7 +1,5 @@
 """Finding rule packs, and keeping their compiled form in the cache."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 
@@ -11,6 +9,7 @@ from evallint.core.findings import EvallintError
 from evallint.documents.text import is_yaml
 from evallint.engine.packs.rules import Pack, as_stored, revive_packs
 from evallint.engine.plugins import PackFile, Registry
+lazy from evallint.engine.packs.reader import PackReader
 
 
 def shipped_packs(
@@ -24,8 +23,6 @@ def shipped_packs(
     if stored := store.load_lines(kind, key):
         packs = revive_packs(stored)
     else:
-        from evallint.engine.packs.reader import PackReader
-
         packs = [
             PackReader(file.path, registry, file, with_examples).read(read_file(file.path), key)
             for file in own
@@ -63,8 +60,6 @@ def _load(path: str, registry: Registry, shipped: PackFile | None) -> Pack:
     digest = store.digest_of(path, shipped, content, registry.versions)
     if stored := store.load_lines("rules", digest):
         return revive_packs(stored)[0]
-    from evallint.engine.packs.reader import PackReader
-
     pack = PackReader(path, registry, shipped).read(raw, digest)
     store.save("rules", digest, *as_stored([pack]))
     return pack

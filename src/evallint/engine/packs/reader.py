@@ -1,12 +1,9 @@
 """A rule file to a checked Pack, with each mistake shown at its place in the file."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TypeVar
 
 from evallint.core import resources
 from evallint.core.files import is_within
@@ -30,7 +27,6 @@ from evallint.language.syntax import (
     subtrees,
 )
 
-T = TypeVar("T")
 _OF_EXAMPLES = ("text", "files", "line", "message")
 
 
@@ -226,7 +222,7 @@ class PackReader:
         calls = (tree for bound in self._bound for tree in subtrees(bound.tree) if tree.kind == "call")
         return sorted({call.parts[position].detail for call in calls if call.detail[0] in functions})
 
-    def _parsed(self, node: Node, parse: Callable[[str], T]) -> T | None:
+    def _parsed[T](self, node: Node, parse: Callable[[str], T]) -> T | None:
         if not node.exists:
             return None
         text = node.typed.strip()

@@ -6,18 +6,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evallint.core import store
 from evallint.core.findings import Finding
 from evallint.documents.text import Path, is_yaml
 from evallint.documents.workspace import Workspace, stamp_of
-
-if TYPE_CHECKING:
-    from evallint.language.facts import StoredFact
+lazy from evallint.language.facts import StoredFact
 
 # A commit changes few files, so their entries are kept apart and the bulk is seldom written again.
 _MOST_RECENT = 200
+
+
+type _Facts = Sequence[StoredFact]
+"""An alias, since a NamedTuple evaluates its annotations and a warm run needs none of the language."""
 
 
 class Job(NamedTuple):
@@ -63,16 +65,16 @@ class FileResult(NamedTuple):
     checks: int = 0
     noun: str = ""
     """What its adapter calls it."""
-    facts: Sequence["StoredFact"] = ()
+    facts: _Facts = ()
     waiting: Sequence[Waiting] = ()
-    ran: Mapping[str, int] = {}
+    ran: Mapping[str, int] = frozendict()
     """How often each of the project's own rules ran; under --statistics, each rule."""
     findings: Sequence[Finding] = ()
     suppressions: Sequence[Any] = ()
     is_foreign: bool = False
     """It is JSON, Markdown or the like that nothing recognises, and is left alone."""
     is_unread: bool = False
-    figures: Mapping[str, bool] = {}
+    figures: Mapping[str, bool] = frozendict()
     """Whether each stated figure was recomputed."""
 
 

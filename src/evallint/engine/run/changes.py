@@ -1,7 +1,5 @@
 """`--changed`: the configs among some changed files, and everything that read them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -16,6 +14,7 @@ from evallint.engine.run import survey
 from evallint.engine.run.cache import FileResult, Job
 from evallint.engine.session import Session, make_checker
 from evallint.engine.settings.files import FILE_NAMES
+lazy from evallint.language.values import identity
 
 
 class Changed:
@@ -273,6 +272,4 @@ def _is_gitignore(path: str) -> bool:
 
 
 def _questions(results: Iterable[FileResult]) -> set[Hashable]:
-    from evallint.language.values import identity  # Not before git is at work.
-
     return {(kind, identity(key)) for result in results for kind, key, _, _, _ in result.facts}

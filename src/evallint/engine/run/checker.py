@@ -1,7 +1,5 @@
 """Checking files: each on its own, and then the checks that waited for the whole project."""
 
-from __future__ import annotations
-
 import gc
 import json
 import os
@@ -25,6 +23,9 @@ from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.compiler import Compiler
 from evallint.language.context import Context
 from evallint.language.facts import FactIndex, StoredFact, StoredNode
+lazy from evallint.documents.formats import JsonSource
+lazy from evallint.engine.filters.suppressions import read_suppressions
+lazy from evallint.engine.run.fixes import Trial, read_with_spaces, screened
 
 _DOCUMENTS_KEPT = 512
 _BYTES_READ_AHEAD = 80_000
@@ -160,8 +161,6 @@ class Checker:
         ):
             return None  # git lists a file until its deletion is staged.
         if path.lower().endswith(".json") and not job.is_named:
-            from evallint.documents.formats import JsonSource
-
             source: Source = JsonSource(path, raw, is_strict=True)
             if source.is_readable or not self._is_damaged_config(source):
                 source.is_foreign = not source.is_readable
@@ -223,8 +222,6 @@ class Checker:
             yield file.result(own, findings)
 
     def _screened(self, source: Source, job: Job, findings: list[Finding]) -> list[Finding]:
-        from evallint.engine.run.fixes import Trial, read_with_spaces, screened
-
         @lru_cache(maxsize=2)
         def parsed(path: str, raw: bytes) -> Source:
             return source if raw is source.raw else self._parse(path, raw)
@@ -341,8 +338,6 @@ class FileCheck:
         found: list[Any] = []
         for source in self._sources:
             if "evallint" in source.text:
-                from evallint.engine.filters.suppressions import read_suppressions
-
                 configs = self._configs if source is self.source else ()
                 found += read_suppressions(
                     source, [pack.path for _, _, plan in configs for pack in plan.packs]

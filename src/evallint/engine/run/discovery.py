@@ -1,7 +1,5 @@
 """Which files a folder holds for checking. In a repository git says which exist."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from functools import cache, cached_property

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from itertools import chain
 from typing import Any, NamedTuple
 
 from evallint.core.findings import Finding
@@ -11,8 +10,8 @@ from evallint.documents.nodes import format_path
 from evallint.documents.source import Source, read_source
 from evallint.documents.text import Path, decode, encode_like
 
-Contents = Mapping[str, bytes]
-Evaluate = Callable[[Contents], list[Finding]]
+type Contents = Mapping[str, bytes]
+type Evaluate = Callable[[Contents], list[Finding]]
 """The findings that there would be with these files in place of the present ones."""
 
 # One fix can uncover another: a misspelt key hides the letter case of its value.
@@ -60,7 +59,7 @@ class Trial:
                 done.rejected.extend(group)
             else:
                 half = len(alike) // 2
-                pending += [list(chain.from_iterable(part)) for part in (alike[half:], alike[:half])]
+                pending += [[*each for each in part] for part in (alike[half:], alike[:half])]
         return done
 
     def _after(self, fixes: list[Finding], must_be_safe: bool) -> Contents | None:

@@ -1,11 +1,10 @@
 """Running rules on configs, and wording what fails."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+lazy from traceback import extract_tb
 
 from evallint.core.findings import SEVERITY, THROUGH_ALIAS, EvallintError, Finding, Identity, Level, Related
 from evallint.core.resources import imported
@@ -180,7 +179,7 @@ class Inspection:
         variable, listed = step.loop
         try:
             items = items_of(listed, subject, context)
-        except (MissingField, Skipped):
+        except MissingField, Skipped:
             return None
         except EvaluationError as error:
             failure = Failure(error.node or subject, error.message, is_error=True, is_derived=True)
@@ -221,7 +220,7 @@ class Inspection:
             if step.check.at and not failure.is_error:
                 try:
                     place = step.compiled(step.check.at).place(subject, context)
-                except (EvaluationError, Skipped):
+                except EvaluationError, Skipped:
                     continue
                 written = place.document.at(place.path)
                 keys = failure.found if not written.is_given and isinstance(failure.found, list) else ()
@@ -356,8 +355,6 @@ def _worded(step: Step, subject: Node, failure: Failure, context: Context) -> Fa
 
 
 def _defect(node: Node, error: Exception) -> Failure:
-    from traceback import extract_tb
-
     frame = extract_tb(error.__traceback__)[-1]
     place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
     advice = f"this is a defect in evallint, at {place}; please report it"

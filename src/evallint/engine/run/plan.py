@@ -1,7 +1,5 @@
 """Rules made ready to run: compiled when first needed, put in order, and grouped by selector."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -351,7 +349,7 @@ def _as_cached(value: Any) -> Any:
 def _value(term: Term, node: Node, context: Context) -> Any:
     try:
         return term.evaluate(node, context)
-    except (EvaluationError, Skipped, NeedsProject):
+    except EvaluationError, Skipped, NeedsProject:
         return None
 
 
@@ -362,7 +360,7 @@ def _holds(condition: Term, context: Context, root: Node) -> bool:
         raise EvallintError(
             "a pack's `applies` cannot use facts", help="test them in each rule's `assert`"
         ) from None
-    except (MissingField, Skipped):
+    except MissingField, Skipped:
         return False
     except EvaluationError:
         return True  # A value of the wrong type must not switch a whole pack off.

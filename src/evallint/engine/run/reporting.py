@@ -1,11 +1,8 @@
 """From a session's results to a report: merged, filtered and sorted."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from evallint.core.findings import THROUGH_ALIAS, Finding
 from evallint.core.spelling import counted
@@ -13,9 +10,9 @@ from evallint.core.store import digest_of
 from evallint.engine.report import Report, Summary, Usage, reading_order
 from evallint.engine.run.cache import FileResult
 from evallint.engine.session import Session
-
-if TYPE_CHECKING:
-    from evallint.engine.run.changes import Change
+lazy from evallint.engine.filters.baseline import without_baselined
+lazy from evallint.engine.filters.suppressions import Suppressions
+lazy from evallint.engine.run.changes import Change
 
 _MOST_RELATED = 6
 
@@ -42,8 +39,6 @@ def report_on(
     comments = [comment for path in files + others for comment in session.results[path].suppressions]
     faults: list[Finding] = []
     if comments and not options.strict:
-        from evallint.engine.filters.suppressions import Suppressions
-
         suppressions = Suppressions(comments, policy)
         findings = [finding for finding in findings if not suppressions.hides(finding)]
         faults = [
@@ -71,8 +66,6 @@ def report_on(
         _statistics(session, results, raised) if options.statistics else {},
     )
     if options.use_baseline and policy.baseline:
-        from evallint.engine.filters.baseline import without_baselined
-
         return without_baselined(report, policy, policy.baseline, folders)
     return report
 

@@ -8,14 +8,12 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from evallint.core import store
 from evallint.documents.workspace import Workspace, doubted
 from evallint.engine.run.cache import FileResult
-
-if TYPE_CHECKING:
-    from evallint.language.facts import StoredFact
+lazy from evallint.language.facts import StoredFact
 
 FEWEST_FILES = 1_000
 """In a smaller project, looking at everything takes no longer."""
@@ -42,7 +40,7 @@ class Stored:
         """
 
     @staticmethod
-    def load(key: str) -> "Stored | None":
+    def load(key: str) -> Stored | None:
         lines = store.load_lines("survey", key)
         return Stored(lines) if lines else None
 
@@ -112,7 +110,7 @@ class Survey:
             self._named(number for key in keys for number in self._table.get(f"askers {key}")) & self._present
         )
 
-    def facts(self, kind: str, key: Hashable | None) -> "Iterator[tuple[str, StoredFact]]":
+    def facts(self, kind: str, key: Hashable | None) -> Iterator[tuple[str, StoredFact]]:
         """At least those under one key, or for None all of the kind."""
         lists = (
             self._table.every(f"facts {kind} ")

@@ -1,16 +1,18 @@
 """Checking many files, in worker processes once there is enough work to pay for them."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+lazy import signal
+lazy import threading
+lazy from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+lazy from multiprocessing import current_process, get_context, parent_process
 
 from evallint.engine.run.cache import FileResult, Job
 
-CheckFiles = Callable[[Iterable[Job]], Iterator[FileResult]]
+type CheckFiles = Callable[[Iterable[Job]], Iterator[FileResult]]
 
 # Starting workers costs about as much as checking this many bytes; more where they cannot be forked.
 _BYTES_PER_WORKER = 200_000
@@ -49,7 +51,7 @@ def _start_method() -> str | None:
 
 
 def _workers_worth_starting(jobs: list[Job], method: str) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     share, size = _BYTES_PER_WORKER * (1 if method == "fork" else _COST_OF_SPAWNING), 0
     for path, _, _ in jobs:
         with suppress(OSError):
@@ -67,9 +69,6 @@ def _in_pool(
     jobs: list[Job], make: Callable[[], CheckFiles], method: str, count: int
 ) -> Iterator[FileResult]:
     """Results in order. They stop early if a worker dies or none can be started."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import current_process, get_context
-
     if current_process().daemon:  # Such a process may have no children.
         return
     with suppress(BrokenExecutor, OSError, NotImplementedError):
@@ -91,9 +90,6 @@ def _batches(jobs: list[Job], workers: int) -> Iterator[list[Job]]:
 
 
 def _start_worker(make: Callable[[], CheckFiles]) -> None:
-    import signal
-    import threading
-
     global _check
     # Ctrl-C reaches the whole process group, and only the parent should speak of it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -105,8 +101,6 @@ def _start_worker(make: Callable[[], CheckFiles]) -> None:
 
 
 def _end_with_parent() -> None:
-    from multiprocessing import parent_process
-
     if parent := parent_process():
         parent.join()
         os._exit(1)

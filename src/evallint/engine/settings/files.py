@@ -4,10 +4,16 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+lazy import json
+lazy import tomllib
 
 from evallint.core import store
 from evallint.core.files import confined, is_within, read_file
 from evallint.core.findings import EvallintError, Location
+lazy from evallint.documents.source import Source
+lazy from evallint.documents.text import decode
+lazy from evallint.engine.settings.strict import only_document, structural_faults
+lazy from evallint.language.schemas import bundled_schema
 
 FILE_NAMES = (".evallint.yaml", ".evallint.yml", "pyproject.toml")
 
@@ -17,7 +23,7 @@ class Settings(NamedTuple):
 
     folder: str
     file: str = ""
-    values: Mapping[str, Any] = {}
+    values: Mapping[str, Any] = frozendict()
     boundary: str | None = None
     """A pull request can edit the settings, so they name no file outside the project."""
 
@@ -30,8 +36,6 @@ class Settings(NamedTuple):
 
     def locate(self, word: str) -> Location | None:
         """Where a word first stands in the file. TOML gives no positions, so this serves both formats."""
-        from evallint.documents.source import Source
-
         if not self.file:
             return None
         source = Source(self.file, read_file(self.file))
@@ -83,9 +87,6 @@ def _read(path: str) -> Settings | None:
 
 
 def _yaml_values(path: str, raw: bytes) -> Any:
-    from evallint.engine.settings.strict import only_document, structural_faults
-    from evallint.language.schemas import bundled_schema
-
     root = only_document(path, raw)
     for fault in structural_faults(bundled_schema("settings"), root) if root.is_given else ():
         raise EvallintError(fault.reason, fault.node.locate(on_key=fault.on_key), fault.help)
@@ -93,11 +94,6 @@ def _yaml_values(path: str, raw: bytes) -> Any:
 
 
 def _toml_values(settings: Settings, raw: bytes) -> Any:
-    import json
-    import tomllib
-
-    from evallint.documents.text import decode
-
     try:
         tools = tomllib.loads(decode(raw)).get("tool")
     except (ValueError, RecursionError) as error:

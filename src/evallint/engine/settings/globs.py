@@ -1,19 +1,16 @@
 """Patterns in the syntax of `.gitignore`, relative to a folder."""
 
-from __future__ import annotations
-
 import os
 import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pathspec import GitIgnoreSpec
 
 from evallint.core.files import is_within
 from evallint.core.findings import EvallintError
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
 
 # With fewer, trying each is quicker than finding a path's words.
 _MANY = 20
@@ -69,8 +66,6 @@ class GlobTable:
 
 
 def _spec_of(lines: list[str], is_lenient: bool) -> GitIgnoreSpec:
-    from pathspec import GitIgnoreSpec
-
     patterns: list[Any] = []
     for line in lines:
         try:

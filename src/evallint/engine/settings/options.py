@@ -16,7 +16,7 @@ from evallint.engine.settings.files import Settings, find_settings, read_setting
 
 _MANY_OPERANDS = 500
 
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Called with the number of files done and the number in all."""
 
 
@@ -44,7 +44,7 @@ class Options(NamedTuple):
     """The `files` of packs and rules limit nothing: an example that is only a text has no name of its own."""
     with_examples: bool = False
     """Built-in rules keep their examples and definitions, which no check needs."""
-    overlay: Overlay = {}
+    overlay: Overlay = frozendict()
     before: Overlay | None = None
     """An earlier state of the project, in place of a git revision."""
     folder: str | None = None
@@ -83,7 +83,7 @@ def homes_of(operands: Sequence[str], options: Options) -> Iterator[Home]:
             ):
                 folder = path = real_path(operand)
                 folders.add(path)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             if not (options.changed or path in options.overlay or os.path.lexists(path)):
                 raise _no_such_path(operand, path) from None
         groups.setdefault(root_of(folder), []).append(path)

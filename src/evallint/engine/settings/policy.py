@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evallint.core import store
 from evallint.core.files import confined, is_within
@@ -17,9 +17,7 @@ from evallint.engine.plugins import Registry
 from evallint.engine.settings.files import FILE_NAMES, Settings
 from evallint.engine.settings.globs import Globs, GlobTable
 from evallint.engine.settings.options import Options, absolute
-
-if TYPE_CHECKING:
-    from evallint.language.schemas import Schema, Schemas
+lazy from evallint.language.schemas import Schema, Schemas
 
 
 class Layer:
@@ -85,7 +83,7 @@ class Policy:
             [options.strict, options.statistics, options.select_adds],
         )
 
-    def schema(self, path: str) -> "Schema":
+    def schema(self, path: str) -> Schema:
         return self._loaded_schemas(path)
 
     def rules_named(self, pattern: str) -> list[str]:
@@ -132,9 +130,7 @@ class Policy:
         return [*self.ids, *(rule.id for pack in left_out for rule in pack.rules)]
 
     @cached_property
-    def _loaded_schemas(self) -> "Schemas":
-        from evallint.language.schemas import Schemas
-
+    def _loaded_schemas(self) -> Schemas:
         return Schemas(self.settings.boundary or self.root)
 
     def _layered(self, overrides: Iterable[int]) -> dict[str, Level]:

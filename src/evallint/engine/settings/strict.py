@@ -1,7 +1,5 @@
 """Files that steer a run, such as rule packs and settings. A fault in one stops the run."""
 
-from __future__ import annotations
-
 from evallint.core.findings import EvallintError
 from evallint.documents.nodes import Document, Node
 from evallint.documents.source import Source
