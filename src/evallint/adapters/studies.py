@@ -8,7 +8,7 @@ from functools import partial
 from evallint.adapters.cards import find_card, referenced_file
 from evallint.adapters.unread import unread_claims, unread_table
 from evallint.analysis.recompute.evidence import Evidence
-from evallint.analysis.recompute.review import Review, Sensitivity
+from evallint.analysis.recompute.review import Review, Sensitivity, StratumColumn
 from evallint.core.findings import EvallintError
 from evallint.core.spelling import listing
 from evallint.documents.nodes import Document, Node
@@ -99,6 +99,10 @@ def sensitivities(context: Context, root: Node) -> list[Sensitivity]:
     return [Sensitivity(entry, study_of(context, root.document)) for entry in entries]
 
 
+def strata(context: Context, root: Node) -> list[StratumColumn]:
+    return study_of(context, root.document).strata if root["significance"]["strata"].is_given else []
+
+
 class CardInStudy(WrittenCard):
     """A card, with what the rest of its document says of it."""
 
@@ -179,7 +183,8 @@ def panels(context: Context, root: Node) -> list[PanelBlock]:
 
 
 def _read_study(context: Context, root: Node) -> Review:
-    test, found, named = TestPlan(root["significance"]), list[Claim](), dict[str, WrittenCard | None]()
+    test = TestPlan(root["significance"], context.knowing(None))
+    found, named = list[Claim](), dict[str, WrittenCard | None]()
     for node in root["claims"].items():
         name = as_name(node["card"])
         if name and name not in named:

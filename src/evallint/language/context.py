@@ -1,17 +1,18 @@
 """How a rule's function is called, what it can reach, and what it reports when something is wrong."""
 
 import sys
-from collections.abc import Callable, Mapping
-from copy import copy
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
+lazy from copy import copy
 
 from evallint.core.findings import Edit, Level, Location
+from evallint.core.resources import imported
 from evallint.core.spelling import did_you_mean
-from evallint.documents.edits import replace_value
 from evallint.documents.nodes import Node, Places, item_name
 from evallint.documents.reader import Reader
 from evallint.documents.source import Source
 from evallint.documents.workspace import Memo, Workspace
+lazy from evallint.documents.edits import replace_value
 lazy from evallint.language.facts import Fact, FactIndex
 lazy from evallint.language.schemas import Schema
 
@@ -81,6 +82,7 @@ class Context:
         *,
         reader: Reader | None = None,
         base: Reader | None = None,
+        views: Mapping[str, str] = frozendict(),
         schemas: Callable[[str], Schema] | None = None,
         index: Callable[[], FactIndex] | None = None,
         former: Workspace | None = None,
@@ -98,11 +100,12 @@ class Context:
         """The fields that the rule's `validated_by` has found a fault in, if there are any."""
         self._reader = reader
         self._base = base
+        self._views = views
         self._schemas = schemas
         self._index = index
         self._former = former
 
-    def knowing(self, invalid: Places) -> Context:
+    def knowing(self, invalid: Places | None) -> Context:
         view = copy(self)
         view.invalid = invalid
         return view
@@ -138,6 +141,11 @@ class Context:
             key = ("in base", owner.document.index, owner.path)
             return self.once(key, lambda: {item_name(item.value): item for item in owner.items()}).get(name)
         return owner[node.key] if owner[node.key].exists else None
+
+    def records(self, view: str, root: Node) -> Sequence[Any]:
+        """What a rule `over` this view would see in a config."""
+        records: Sequence[Any] = imported(self._views[view])(self, root)
+        return records
 
     def schema(self, path: str) -> Schema:
         assert self._schemas is not None

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -73,14 +73,6 @@ class TestPlan(Record):
     paired = stated(flag, "paired", default=False)
     discordance = stated(_share, "discordance")
 
-    _strata_levels: Mapping[str, int] = frozendict()
-
-    def with_levels(self, strata_levels: Mapping[str, int]) -> TestPlan:
-        """With the count of levels of each column in `strata`, by each of its names. Only a study knows them."""
-        test = TestPlan(self.node, self._context)
-        test._strata_levels = strata_levels
-        return test
-
     @property
     def strata(self) -> list[str]:
         return [name for node in self.node["strata"].one_or_many() if (name := label_of(node))]
@@ -107,6 +99,16 @@ class TestPlan(Record):
         """A claim for each comparison."""
         claims = (self.node.parent or self.node)["claims"].items()
         return list({made: claim for claim in claims if (made := self.comparison_of(claim))}.values())
+
+    @cached_property
+    def _strata_levels(self) -> dict[str, int]:
+        """By each name of a column. The table is read only if a claim may have picked one of its strata."""
+        if self.node.path != ("significance",) or not self.strata:
+            return {}
+        if not any(claim["where"].mapping for claim in self._claimed):
+            return {}
+        columns = self.context.records("strata", self.node.document.root)
+        return {name: column.levels for column in columns for name in column.names}
 
     @property
     def _unclaimed_strata(self) -> int:

@@ -258,3 +258,24 @@ def test_arms_that_share_ids_are_not_tested_as_independent(study):
     options = {"data": table_of(pairs(5, 2, 9)), "panel": panel, "card": {"aggregation": "mean"}}
     (finding,) = study(f"{GAIN}, p_value: 0.3", more=T % "", **options)
     assert "cannot be tested: its arms share the levels of 'query'" in finding
+
+
+@pytest.mark.parametrize(
+    ("view", "size"),
+    [
+        ("tests", "family_size"),
+        ("gates", "test.family_size"),
+        ("budgets", "test.family_size"),
+        ("cards", "test.family_size"),
+        ("strata", "levels"),
+    ],
+)
+def test_every_view_counts_the_strata_in_a_family(lint, config, view, size):
+    more = "significance: {alpha: 0.05, strata: [task]}\ngates: [{id: g}]\nuncertainty: {model: GUM}"
+    files = {
+        "a.yaml": config(f"where: {{task: t0}}, {GAIN}", panel=ITEMS, more=more),
+        "runs.csv": table_of(*(pairs(3, 1, 2, f"t{i}", 100 * i) for i in range(8))),
+        ".evallint.yaml": "rules: [team.yaml]",
+        "team.yaml": f"rules: [{{id: T.SIZE, over: {view}, assert: {size} == 1, level: error, message: '{{{size}}}'}}]",
+    }
+    assert {each.message for each in lint(files) if each.rule == "T.SIZE"} == {"8"}

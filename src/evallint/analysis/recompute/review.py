@@ -21,6 +21,18 @@ lazy from evallint.analysis.recompute.from_panel import Recomputation
 lazy from evallint.analysis.recompute.from_run import RunEvidence
 
 
+class StratumColumn(Record):
+    """An entry of `significance.strata`."""
+
+    FIELDS = ("name", "levels")
+
+    def __init__(self, node: Node, name: str, levels: int, *, has_role: bool) -> None:
+        super().__init__(node)
+        self.name, self.levels = name, levels
+        self.names = [fold(name), "stratum"] if has_role else [fold(name)]
+        """Those by which a claim's `where` may call it."""
+
+
 class Review(Study):
     @cached_property
     def evidence(self) -> list[Evidence]:
@@ -43,14 +55,15 @@ class Review(Study):
     @cached_property
     def family(self) -> Family:
         contrasts = [each for each in self.evidence if each.is_contrast]
-        return Family(contrasts, self.test.with_levels(self.strata_levels))
+        return Family(contrasts, self.test)
 
     @cached_property
-    def strata_levels(self) -> dict[str, int]:
-        """From the table, or else as the design or a card lists them."""
-        block, panel, sizes = self.root["panel"], self.panel.value, dict[str, int]()
+    def strata(self) -> list[StratumColumn]:
+        """Their levels are counted in the table, or else as the design or a card lists them."""
+        block, panel, columns = self.root["panel"], self.panel.value, list[StratumColumn]()
         role = label_of(block["columns"]["stratum"])
-        for name in self.test.strata:
+        for node in filter(label_of, self.test.node["strata"].one_or_many()):
+            name = label_of(node)
             column = role if role and name == "stratum" else name
             if panel and panel.has(column):
                 found = derive(block, partial(panel.column, column, block)).value
@@ -60,8 +73,8 @@ class Review(Study):
                 size = levels if isinstance(levels, int) else len(levels)
                 size = size or max((len(card.node["strata"].items()) for card in self.cards), default=0)
             if size:
-                sizes |= dict.fromkeys(map(fold, (column, "stratum") if column == role else (column,)), size)
-        return sizes
+                columns.append(StratumColumn(node, column, size, has_role=column == role))
+        return columns
 
     @cached_property
     def by_id(self) -> dict[str, list[Evidence]]:

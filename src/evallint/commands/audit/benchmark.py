@@ -4,7 +4,6 @@ import math
 
 from evallint.analysis.budget import Composition, Contribution, compose
 from evallint.checks.metrology import ARRIVAL_KEYS, arrival_use, checklist_gaps, describe_gap
-from evallint.checks.significance import in_its_study
 from evallint.checks.uncertainty import unchecked_power, unchecked_result
 from evallint.core.spelling import counted, listing
 from evallint.documents.nodes import Node, format_path
@@ -172,7 +171,7 @@ def budget_table(context: Context, block: Node) -> Table | None:
 
 
 def power_table(context: Context, block: Node) -> Table | None:
-    test = in_its_study(context, TestPlan(block))
+    test = TestPlan(block, context)
     wanted, mde, n = stated = test.power.value, test.mde.value, test.n.value
     if not any(stated):
         return None

@@ -22,10 +22,10 @@ from evallint.engine.run.plan import Plan, Planner
 from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.compiler import Compiler
 from evallint.language.context import Context
-from evallint.language.facts import FactIndex, StoredFact, StoredNode
 lazy from evallint.documents.formats import JsonSource
 lazy from evallint.engine.filters.suppressions import read_suppressions
 lazy from evallint.engine.run.fixes import Trial, read_with_spaces, screened
+lazy from evallint.language.facts import FactIndex, StoredFact, StoredNode
 
 _DOCUMENTS_KEPT = 512
 _BYTES_READ_AHEAD = 80_000
@@ -86,6 +86,7 @@ class Checker:
             self.policy.function_settings(path),
             reader=self.reader,
             base=self._base,
+            views=self.policy.registry.views,
             schemas=self.policy.schema,
             index=index,
             former=former,

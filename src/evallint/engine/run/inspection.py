@@ -7,10 +7,8 @@ from functools import cached_property
 lazy from traceback import extract_tb
 
 from evallint.core.findings import SEVERITY, THROUGH_ALIAS, EvallintError, Finding, Identity, Level, Related
-from evallint.core.resources import imported
 from evallint.core.spelling import listing
 from evallint.core.store import digest_of
-from evallint.documents.edits import rename_key, replace_value
 from evallint.documents.nodes import Document, Node, Places, Spot, format_path
 from evallint.documents.source import Source
 from evallint.documents.text import Path, Problem
@@ -23,6 +21,7 @@ from evallint.language.context import Context, Failure, NeedsProject
 from evallint.language.selectors import gaps, read_selector
 from evallint.language.syntax import template_text
 from evallint.language.values import EvaluationError, MissingField, Skipped, name_of, show
+lazy from evallint.documents.edits import rename_key, replace_value
 
 COULD_NOT_RUN = "this check could not run"
 _LONGEST_LABEL = 80
@@ -194,8 +193,7 @@ class Inspection:
 
     def _records_of(self, view: str, root: Node, context: Context) -> list[Node]:
         if (nodes := self._records.get((view, context))) is None:
-            records = imported(self._policy.registry.views[view])(context, root)
-            nodes = self._records[view, context] = [record.as_node() for record in records]
+            nodes = self._records[view, context] = [each.as_node() for each in context.records(view, root)]
         return nodes
 
     def _context_for(self, step: Step) -> Context:
