@@ -13,6 +13,9 @@ lazy from evallint.cli.main import PIPE_CLOSED, main
 def console() -> NoReturn:
     # Documents are trees, and a run is short. The collector would only walk each new module and file again.
     gc.disable()
+    # `python -m` puts the working folder first, where a checked repository's yaml.py would be imported.
+    if not sys.flags.safe_path:
+        sys.path[0] = os.devnull
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

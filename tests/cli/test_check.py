@@ -172,3 +172,9 @@ def test_workers_give_the_same_report(project, method):
     alone = run("check", "--no-cache", "--jobs", "1")
     shared = run("check", "--no-cache", "--jobs", "3", EVALLINT_START_METHOD=method)
     assert (shared.stdout, shared.stderr, shared.returncode) == (alone.stdout, b"", 1)
+
+
+def test_a_module_of_the_checked_project_is_never_imported(project):
+    project({"a.yaml": BAD, "yaml.py": "raise SystemExit(9)\n", "difflib.py": "raise SystemExit(9)\n"})
+    done = run("check", "--no-cache")
+    assert (done.returncode, done.stderr) == (1, b"")
