@@ -295,3 +295,39 @@ def test_a_misspelt_back_end(only):
     assert (
         finding.startswith("error RUN_OPTION run.yaml:1") and "did you mean 'local-completions'?" in finding
     )
+
+
+@pytest.mark.parametrize(
+    ("code", "level", "place", "words"),
+    [
+        (b"# coding: uft-8\ndef f(doc): return 1\n", "error", (1, 1), "does not parse"),
+        (b"x = 'caf\xe9'\ndef f(doc): return 1\n", "error", (1, 9), "does not parse"),
+        (b"x = 1\n# caf\xe9\ndef f(doc): return 1\n", "warning", (2, 6), "Python 3.14 and later refuse"),
+        (b"try: f = str\nexcept KeyError, e: pass\n", "warning", (2, 8), "needs Python 3.14"),
+        (b"# caf\xe9\ndef g(doc): return 1\n", "error", None, "does not define"),
+        (b"xs = [f for f in (1, 2)]\n", "error", None, "does not define"),
+    ],
+)
+def test_a_module_is_judged_for_any_python_that_may_run_it(lint, task, code, level, place, words):
+    (found,) = lint(task("doc_to_text: !function utils.f\n") | {"utils.py": code})
+    assert (found.level, found.file) == (level, "utils.py" if place else "quiz.yaml")
+    assert words in found.message
+    assert place in (None, (found.line, found.column))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "xs = [f for f in (1, 2)]\ndef f(doc): return 1\n",
+        "f = str\nxs = [f for f in (1, 2)]\n",
+        "# all except a, b\ntry: f = str\nexcept (KeyError, OSError): pass\n",
+    ],
+)
+def test_a_module_that_every_python_takes_passes(lint, task, code):
+    assert not lint(task("doc_to_text: !function utils.f\n") | {"utils.py": code})
+
+
+@pytest.mark.parametrize(("pattern", "count"), [(r"(\d+)\z", 1), (r"(\d+)\Z", 0), (r"\\zeta", 0)])
+def test_an_anchor_that_older_pythons_lack_is_a_warning(lint, task, pattern, count):
+    found = lint(task(f"metric_list: [{{metric: exact_match, regexes_to_ignore: ['{pattern}']}}]\n"))
+    assert [(f.rule, f.help) for f in found] == [("LMEVAL.PATTERN", r"write \Z")] * count

@@ -15,6 +15,7 @@ from evallint.documents.workspace import OutsideProject, Workspace
 _MAX_BYTES = 2_000_000
 _MAKES_NAMES = re.compile(rb"\bglobals\(|\bsys\.modules\b|^def __getattr__\b|\bimport\s*\*", re.MULTILINE)
 _MAKES_NAMES_AT_TOP = frozenset(("exec", "locals", "vars"))
+_MAY_LACK_BRACKETS = re.compile(rb"except\*? [^:\n(]*,")
 
 
 class Module:
@@ -24,6 +25,8 @@ class Module:
         """None if it cannot be read, or does not parse."""
         self.names: frozenset[str] = frozenset()
         self.fault: tuple[str, Location] | None = None
+        self.unportable: tuple[str, Location] | None = None
+        """A slip that some Pythons take and others refuse. The harness may run on either."""
         self._mentioned: frozenset[str] = frozenset()
         if isinstance(raw, bytes) and len(raw) <= _MAX_BYTES:
             self._read(raw)
@@ -41,12 +44,35 @@ class Module:
     def _read(self, raw: bytes) -> None:
         try:
             self.names, self._mentioned = _top_level_names(raw)
+            if _MAY_LACK_BRACKETS.search(raw):
+                self._note_bare_exceptions(raw)
+            self.code = raw
         except SyntaxError as error:
-            line, column = error.lineno or 1, error.offset or 1
-            excerpt = (error.text or "").rstrip()[:160]
-            self.fault = error.msg, Location(self.path, line, column, line, column + 1, excerpt)
-            return
-        self.code = raw
+            if error.msg.startswith("Non-UTF-8") and _is_utf_8(re.sub(rb"#.*", b"", raw)):
+                reason = "has a comment that is not UTF-8, which Python 3.14 and later refuse"
+                self.unportable = reason, self._place_of(error)
+                self._read(raw.decode(errors="replace").encode())
+            else:
+                self.fault = error.msg, self._place_of(error)
+
+    def _note_bare_exceptions(self, raw: bytes) -> None:
+        lines = raw.splitlines()
+        for node in ast.walk(parse_python(raw)):
+            if type(node) is ast.ExceptHandler and type(caught := node.type) is ast.Tuple:
+                line, text, start = caught.lineno, lines[caught.lineno - 1], caught.col_offset
+                if text[start : start + 1] != b"(":
+                    end = (caught.end_lineno or line, (caught.end_col_offset or start) + 1)
+                    place = Location(self.path, line, start + 1, *end, text.decode(errors="replace")[:160])
+                    self.unportable = "lists exceptions without brackets, which needs Python 3.14", place
+
+    def _place_of(self, error: SyntaxError) -> Location:
+        # A fault in the encoding has the column -1.
+        line, column = max(error.lineno or 1, 1), max(error.offset or 1, 1)
+        return Location(self.path, line, column, line, column + 1, (error.text or "").rstrip()[:160])
+
+
+def _is_utf_8(raw: bytes) -> bool:
+    return raw.decode(errors="ignore").encode() == raw
 
 
 def parse_python(code: bytes | str) -> ast.Module:
@@ -85,7 +111,8 @@ def _top_level_names(code: bytes) -> tuple[frozenset[str], frozenset[str]]:
     """Those that are bound, and all that are mentioned. Neighbouring folders often hold the same module."""
     # The compiler's own table is cheaper than a syntax tree.
     table = _parsed(lambda: symtable.symtable(code, "", "exec"))  # type: ignore[arg-type]
-    bound = (s for s in table.get_symbols() if s.is_assigned() or s.is_imported() or s.is_declared_global())
+    own = (symbol for symbol in table.get_symbols() if not symbol.is_comp_iter())
+    bound = (s for s in own if s.is_assigned() or s.is_imported() or s.is_declared_global())
     return frozenset(symbol.get_name() for symbol in bound), frozenset(table.get_identifiers())
 
 

@@ -109,10 +109,16 @@ def _fault(node: Node, release: Release, context: Context) -> Failure | None:
     if module.fault:
         spot = Spot(file, node.document, module.fault[1])
         return Failure(spot, f"{file} does not parse: {module.fault[0]}", help="correct the syntax")
-    if module.may_have(name):
-        return None
-    reason = f"{file} does not define or import {show(name)}"
-    return Failure(node, reason, "no such function", did_you_mean(name, module.names))
+    if not module.may_have(name):
+        reason = f"{file} does not define or import {show(name)}"
+        return Failure(node, reason, "no such function", did_you_mean(name, module.names))
+    if module.unportable:
+        spot, advice = (
+            Spot(file, node.document, module.unportable[1]),
+            "write it so that every Python takes it",
+        )
+        return Failure(spot, f"{file} {module.unportable[0]}", help=advice, level="warning")
+    return None
 
 
 def _missing_module(node: Node, name: str, release: Release, context: Context) -> Failure | None:

@@ -29,6 +29,7 @@ _SLIPS = (
         "is written between slashes, so it looks for them",
         "remove the slashes",
     ),
+    (r"(?<!\\)(?:\\\\)*\\z", "has \\z, which stops the run before Python 3.14", "write \\Z"),
 )
 
 
