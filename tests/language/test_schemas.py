@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import evallint
 from evallint.language.schemas import Schema, bundled_schema
 
 TEST = "significance: {{B: 10000, alpha: 0.05, {}}}\n"
@@ -116,3 +117,31 @@ def test_a_part_of_the_config_schema_speaks_only_of_its_own_keys(name):
         "properties",
         "dependentSchemas",
     }
+
+
+def against(schema, text):
+    settings = "schemas: {a.yaml: s.schema.json}"
+    return {".evallint.yaml": settings, "s.schema.json": json.dumps(schema), "a.yaml": text}
+
+
+@pytest.mark.parametrize(
+    ("bounds", "refused"),
+    [
+        ({"maximum": 1}, [".inf", ".nan"]),
+        ({"exclusiveMaximum": 1}, [".inf", ".nan"]),
+        ({"minimum": 0}, ["-.inf", ".nan"]),
+        ({"exclusiveMinimum": 0}, ["-.inf", ".nan"]),
+        ({"multipleOf": 0.5}, [".inf", "-.inf", ".nan"]),
+    ],
+)
+def test_a_bound_holds_for_infinity_and_nan(lint, bounds, refused):
+    values = ["0.5", ".inf", "-.inf", ".nan"]
+    found = lint(
+        against({"additionalProperties": bounds}, "".join(f"k{i}: {v}\n" for i, v in enumerate(values)))
+    )
+    assert [values[each.line - 1] for each in found] == refused
+
+
+def test_a_look_ahead_is_refused_with_its_cause(lint):
+    with pytest.raises(evallint.EvallintError, match="no look-around"):
+        lint(against({"properties": {"a": {"pattern": "^(?!test)"}}}, "a: b"))

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -36,6 +37,7 @@ _EXPECTED = {
     "pattern": "text that matches {}",
     "uniqueItems": "no repeated item",
 }
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _SIZES = {"Items": "item", "Length": "character", "Properties": "key"}
 
 
@@ -63,7 +65,10 @@ def explainer_of(schema: Schema) -> Any:
     types = draft.TYPE_CHECKER.redefine(
         "number", lambda _, value: type(value) in (int, float) and value - value == 0
     )
-    keywords = {"pattern": _linear_pattern, "multipleOf": _exact_multiple}
+    keywords: dict[str, Any] = {"pattern": _linear_pattern, "multipleOf": _exact_multiple}
+    keywords |= {
+        name: partial(_bounded, draft.VALIDATORS[name], name) for name in _BOUNDS & draft.VALIDATORS.keys()
+    }
     strict = validators.extend(draft, keywords, type_checker=types)  # type: ignore[no-untyped-call]
 
     def retrieve(uri: str) -> Any:
@@ -88,9 +93,17 @@ def _is_non_finite(value: Any) -> bool:
     return type(value) is float and not math.isfinite(value)
 
 
-def _exact_multiple(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
+def _bounded(usual: Any, name: str, validator: Any, bound: Any, value: Any, schema: Any) -> Iterator[Any]:
+    """Infinity and NaN are not of the type `number`, so the usual check would pass over them."""
+    if type(value) is not float or math.isfinite(value):
+        yield from usual(validator, bound, value, schema)
+    elif not (value > bound if name.endswith("inimum") else value < bound):
+        yield ValidationError(f"is beyond its {name}")
+
+
+def _exact_multiple(_validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Any]:
     """In binary, 0.07 is no multiple of 0.01."""
-    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+    if type(value) in (int, float) and (_is_non_finite(value) or Fraction(str(value)) % Fraction(str(step))):
         yield ValidationError(f"is not a multiple of {step}")
 
 

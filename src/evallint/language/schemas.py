@@ -102,8 +102,9 @@ class Schema:
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             reason = str(error).partition("\n")[0]
+            advice = "a pattern can have no look-around or back-references" if "regex" in reason else ""
             raise EvallintError(
-                f"{os.path.basename(self.path)} is not a usable JSON Schema: {reason}"
+                f"{os.path.basename(self.path)} is not a usable JSON Schema: {reason}", help=advice
             ) from None
 
     def plainly_fits(self, node: Node) -> bool:
