@@ -62,3 +62,13 @@ def test_selected_nodes_know_their_paths(selector, paths):
 def test_refused(selector):
     with pytest.raises(ExpressionError):
         check_selector(selector)
+
+
+@pytest.mark.parametrize(
+    ("test", "advice"),
+    [("@.a == 1 & @.b == 2", "use `&&` instead"), ("@.a == word", "write `'word'` instead")],
+)
+def test_an_old_spelling_is_refused_with_the_new_one(test, advice):
+    with pytest.raises(ExpressionError, match=r"^not a supported JSONPath: [^:]*deprecated$") as refusal:
+        check_selector(f"$.runs[?({test})]")
+    assert refusal.value.help == advice

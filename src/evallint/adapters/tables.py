@@ -361,4 +361,4 @@ def _in_plain_words(file: TableFile, message: str) -> str:
         return f"{place} is not UTF-8; save the file as CSV UTF-8"
     if "unterminated quote" in message:
         return open_quote(place)
-    return message.partition("\n")[0].partition("Error: ")[2].rstrip(". ")[:300]
+    return message.partition("\n")[0].partition("Error: ")[2].rstrip(". ")[:300] or "it is damaged"

@@ -1,11 +1,11 @@
 """JSONPath selectors. Names and wildcards are looked up directly; jsonpath-ng does the rest."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
 from typing import Any, NamedTuple
+lazy import warnings
 
 lazy from jsonpath_ng.ext import parse
 
@@ -157,8 +157,10 @@ def _parsed(text: str) -> Any:
             return parse(text)
     # Besides its own errors, it lets others out of its lexer, and warns of syntax that it will drop.
     except Exception as error:
-        advice = "write a name that is a keyword, or has unusual characters, as ['name']"
-        reason = str(error).partition(". ")[0].rstrip("!")
+        reason, _, advice = re.sub(r"^V2DEP\d+: ", "", str(error)).partition(". ")
+        if not isinstance(error, Warning):
+            advice = "write a name that is a keyword, or has unusual characters, as ['name']"
+        reason, advice = reason.rstrip("!."), advice[:1].lower() + advice.partition(". ")[0][1:].rstrip(".")
         raise ExpressionError(f"not a supported JSONPath: {reason}", 0, len(text), advice) from None
 
 

@@ -310,3 +310,11 @@ def test_a_doubled_key_that_is_not_read_does_no_harm(read):
 def test_keys_past_the_limit_are_refused(read):
     with pytest.raises(TableError, match="more than 10,000 different keys"):
         read("".join(f'{{"k{n}": 1}}\n' for n in range(10_001)), "d.jsonl")
+
+
+def test_damage_inside_a_parquet_file_has_a_reason(study, project, table):
+    path = project({"runs.csv": table}) / "runs.parquet"
+    duckdb.sql("copy (from 'runs.csv') to 'runs.parquet'")
+    path.write_bytes(path.read_bytes()[:4] + b"\xff" * 30 + path.read_bytes()[34:])
+    (found,) = study(CLAIM, panel={"data": "runs.parquet"})
+    assert found.endswith("cannot be read: it is damaged")
