@@ -31,7 +31,7 @@ class MarkdownSource(Source):
     @cached_property
     def marked_tables(self) -> list[MarkedTable]:
         """A marker in a block of code is only an example."""
-        markers = list(re.finditer(_MARKER, self.text))
+        markers = list(re.finditer(_MARKER, self.text)) if "<!--" in self.text else []
         if markers and re.search(r"```|~~~|(?m:^(?: {4}|\t)\s*<!--)", self.text):
             blocks = MarkdownIt().disable("inline").parse(self.text)
             code = {n for b in blocks if b.type in ("fence", "code_block") and b.map for n in range(*b.map)}

@@ -1,11 +1,11 @@
 """The two YAML parsers: libyaml for speed, and ruamel.yaml, which has the last word on syntax."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import repeat
 from typing import Any
+lazy import warnings
 
 import yaml.events
 from yaml import CBaseLoader

@@ -8,9 +8,9 @@ import re
 import stat
 import time
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import Any, BinaryIO
+lazy from fnmatch import fnmatchcase
 
 from evallint.core.files import is_within, read_file
 from evallint.core.store import digest, digest_of
@@ -85,7 +85,7 @@ class Workspace:
         self._opened: set[str] = set()
         self._last_read: tuple[set[Hashable], list[tuple[str, str]]] | None = None
         self._real_path = cache(self._resolved)
-        self.is_link = lru_cache(maxsize=_SOURCES_KEPT)(os.path.islink)
+        self._is_link: dict[str, bool] = {}
         self._searched: dict[str, list[str]] = {}
         self._source = lru_cache(maxsize=_SOURCES_KEPT)(self._parse)
 
@@ -117,7 +117,15 @@ class Workspace:
         raw = (
             read_file(path, os.O_NOFOLLOW) if hasattr(os, "O_NOFOLLOW") and path not in self.overlay else None
         )
-        return raw if isinstance(raw, bytes) else None
+        if not isinstance(raw, bytes):
+            return None
+        self._is_link[path] = False
+        return raw
+
+    def is_link(self, path: str) -> bool:
+        if path not in self._is_link:
+            self._is_link[path] = os.path.islink(path)
+        return self._is_link[path]
 
     def open(self, path: str) -> BinaryIO:
         """For a file that is too large to read at once. Raises OSError."""
@@ -217,7 +225,7 @@ class Workspace:
         self._last_read = None
         self._opened.clear()
         self._real_path.cache_clear()
-        self.is_link.cache_clear()
+        self._is_link.clear()
         self._searched = {
             question: found
             for question, found in self._searched.items()

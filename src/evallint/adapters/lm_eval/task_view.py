@@ -29,12 +29,13 @@ class Task:
         self._config = config
         self._is_whole = is_whole
         self._faulty = faulty
-        self._overrides = overrides or {}
+        self._nodes = dict(overrides or {})
 
     def __getitem__(self, key: str) -> Node:
         """Raises Skipped, which ends the check, if the setting is at fault already or may be given elsewhere."""
         self.asked.add(key)
-        node = self._overrides.get(key) or self._config[key]
+        if (node := self._nodes.get(key)) is None:
+            node = self._nodes[key] = self._config[key]
         if key in self._faulty or not (self._is_whole or node.exists):
             raise Skipped
         return node

@@ -20,11 +20,11 @@ from evallint.engine.settings.policy import Policy, Profile
 from evallint.language.compiler import Compiler, Term
 from evallint.language.context import Context, Failure, NeedsProject
 from evallint.language.explain import Message, failures_of
-from evallint.language.facts import StoredFact
 from evallint.language.known_keys import KnownKeys
 from evallint.language.selectors import Selector, SelectorTree, read_selector
 from evallint.language.syntax import Expression
 from evallint.language.values import EvaluationError, MissingField, Skipped
+lazy from evallint.language.facts import StoredFact
 
 _AT_ANY_DEPTH = "$.."
 _MOST_SHAPES = 2_000

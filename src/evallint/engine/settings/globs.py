@@ -2,10 +2,10 @@
 
 import os
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
+lazy import warnings
 
 lazy from pathspec import GitIgnoreSpec
 
