@@ -36,6 +36,12 @@ def test_an_unsaved_buffer_is_checked_and_a_half_typed_one_stops_nothing(start):
     assert editor.registered == ["workspace/didChangeWatchedFiles"]
 
 
+def test_a_module_with_an_unknown_encoding_stops_nothing(start):
+    task = TASKS["physics.yaml"] + "process_docs: !function utils.process_docs\n"
+    editor = start(TASKS | {"physics.yaml": task, "utils.py": "# coding: uft-8\n"})
+    assert ("utils.py", "LMEVAL.FUNCTION", "#") in editor.type("physics.yaml").marked()
+
+
 def test_other_peoples_files_and_excluded_ones_draw_nothing(start):
     editor = start({".evallint.yaml": "exclude: [old]\n"})
     editor.type("tsconfig.json", '{\n  // a comment\n  "a": [1,]\n', "jsonc").type(

@@ -54,7 +54,9 @@ class Positions:
 
     def span_of(self, location: Location) -> tuple[int, int]:
         ends = ((location.line, location.column), (location.end_line, location.end_column))
-        start, end = (min(self._lines.span(line)[0] + column - 1, len(self.text)) for line, column in ends)
+        start, end = (
+            min(self._lines.span(line)[0] + max(column - 1, 0), len(self.text)) for line, column in ends
+        )
         return start, end
 
     def range(self, start: int, end: int) -> types.Range:
