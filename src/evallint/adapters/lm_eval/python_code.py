@@ -56,6 +56,7 @@ class Module:
                 self.fault = error.msg, self._place_of(error)
 
     def _note_bare_exceptions(self, raw: bytes) -> None:
+        """`except A, b:` is more often left over from Python 2 than written for 3.14."""
         lines = raw.splitlines()
         for node in ast.walk(parse_python(raw)):
             if type(node) is ast.ExceptHandler and type(caught := node.type) is ast.Tuple:

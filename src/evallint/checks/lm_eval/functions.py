@@ -113,11 +113,9 @@ def _fault(node: Node, release: Release, context: Context) -> Failure | None:
         reason = f"{file} does not define or import {show(name)}"
         return Failure(node, reason, "no such function", did_you_mean(name, module.names))
     if module.unportable:
-        spot, advice = (
-            Spot(file, node.document, module.unportable[1]),
-            "write it so that every Python takes it",
-        )
-        return Failure(spot, f"{file} {module.unportable[0]}", help=advice, level="warning")
+        reason, place = module.unportable
+        advice = "write it so that every Python takes it"
+        return Failure(Spot(file, node.document, place), f"{file} {reason}", help=advice, level="warning")
     return None
 
 
