@@ -267,9 +267,7 @@ def _applying(term: Term, operation: Callable[..., Any]) -> Evaluate:
     operands = [part.evaluate for part in term.parts]
 
     def evaluate(node: Node, context: Context) -> Any:
-        arguments = []
-        for operand in operands:  # Before Python 3.12, a comprehension costs a call.
-            arguments.append(operand(node, context))
+        arguments = [operand(node, context) for operand in operands]
         try:
             return operation(*arguments)
         except EvaluationError as error:
@@ -408,13 +406,7 @@ def _call(term: Term) -> Evaluate:
     if not convention_of(call).takes_nodes:
         return _applying(term, call)
 
-    def evaluate(node: Node, context: Context) -> Any:
-        nodes = []
-        for locate in arguments:  # As in `_applying`.
-            nodes.append(locate(node, context))
-        return call(context, *nodes)
-
-    return evaluate
+    return lambda node, context: call(context, *[locate(node, context) for locate in arguments])
 
 
 def _check_call(term: Term) -> Test:
